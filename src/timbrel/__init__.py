@@ -1,0 +1,51 @@
+"""Timbrel: a real-time sound classifier that learns from a few examples."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from timbrel.errors import TimbrelError, TimbrelWarning
+    from timbrel.events import Event, Result
+    from timbrel.model.file import load
+    from timbrel.model.measuring import measure
+    from timbrel.model.model import Model
+    from timbrel.point import Point
+    from timbrel.training.evaluating import evaluate
+    from timbrel.training.train import train
+
+# Names load on first use, so that `--help` and `timbrel.classifiers` import no audio library.
+_HOMES = {
+    "Event": "events",
+    "Model": "model.model",
+    "Point": "point",
+    "Result": "events",
+    "TimbrelError": "errors",
+    "TimbrelWarning": "errors",
+    "evaluate": "training.evaluating",
+    "load": "model.file",
+    "measure": "model.measuring",
+    "train": "training.train",
+}
+__all__ = [
+    "Event",
+    "Model",
+    "Point",
+    "Result",
+    "TimbrelError",
+    "TimbrelWarning",
+    "evaluate",
+    "load",
+    "measure",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'timbrel' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"timbrel.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,4 @@
+from timbrel.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From samples to points. Nothing here reads audio or knows of labels."""

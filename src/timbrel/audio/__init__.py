@@ -1,0 +1,1 @@
+"""Where samples come from: files, standard input, the microphone and labelled folders."""

@@ -1,0 +1,43 @@
+"""What Timbrel raises and warns of. Every message is written for the user."""
+
+import importlib
+from types import ModuleType
+
+
+class TimbrelError(Exception):
+    """The root of all errors that a user can put right."""
+
+
+class AudioError(TimbrelError):
+    """Audio that cannot be read or analysed."""
+
+
+class DeviceError(TimbrelError):
+    """A microphone that is missing or cannot be opened."""
+
+
+class ModelError(TimbrelError):
+    """A model file that is damaged, foreign or too new."""
+
+
+class DataError(TimbrelError, ValueError):
+    """A folder, table, array or setting that cannot be used as it is."""
+
+
+class OutputError(TimbrelError):
+    """Results that cannot be written or sent."""
+
+
+class TimbrelWarning(UserWarning):
+    """Something the user should know of, which does not stop the work."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Imports an optional library, or says how to install the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise TimbrelError(
+            f"This needs the '{extra}' extra ({error.name} is not installed). "
+            f'In Timbrel\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,46 @@
+"""What Timbrel says about a sound: a result for a whole one, events for one in a stream."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+UNKNOWN = "unknown"
+BACKGROUND = "_background"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The name of a whole file or array."""
+
+    label: str
+    """A taught label, or "unknown"."""
+    nearest: str | None
+    """The closest taught label, even for an unknown sound. None for silence."""
+    confidence: float
+    """The chance that `nearest` is right."""
+    bass: float
+    treble: float
+    attack: float
+    probabilities: dict[str, float] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """The start or the end of one sound. Times are seconds from the start of the input.
+
+    An "end" event repeats all that its "start" said, and adds `end` and the three classic axes.
+    """
+
+    kind: Literal["start", "end"]
+    label: str
+    start: float
+    decided: float
+    """The end of the audio that had been used when the label was given."""
+    confidence: float
+    level_db: float
+    """The loudest 5 ms up to `decided`, as RMS in dBFS."""
+    nearest: str | None = None
+    end: float | None = None
+    bass: float | None = None
+    treble: float | None = None
+    attack: float | None = None
+    probabilities: dict[str, float] = field(default_factory=dict, repr=False)

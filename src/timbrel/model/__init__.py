@@ -1,0 +1,1 @@
+"""A trained model: naming whole sounds, listening to streams, and its file."""

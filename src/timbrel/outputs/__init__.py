@@ -1,0 +1,1 @@
+"""Where results go: tables, OSC, MIDI, MQTT, keys and saved clips."""

@@ -1,0 +1,1 @@
+"""From labelled examples to a model, and how good that model is."""
