@@ -1,0 +1,152 @@
+"""The KD-tree as users see it, and the choice of how to answer each call."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from timbrel.classifiers.checks import as_matrix, as_numbers, check_k, check_width
+from timbrel.classifiers.kdtree.build import LEAF_SIZE, Layout, SplitRule, build
+from timbrel.classifiers.kdtree.compiler import COMPILER, LOADING_SECONDS
+from timbrel.classifiers.kdtree.descend import GRACE_QUERIES, descend
+from timbrel.classifiers.kdtree.scan import Scan
+from timbrel.errors import DataError
+
+# Rough costs, for deciding when to load the compiler: a scan, for each query and point ...
+SCAN_SECONDS = 8e-9
+# ... and the search run by Python, for each feature of a leaf.
+INTERPRETED_SECONDS = 2e-5
+# Calls with fewer pairs of query and point than this are never charged for: a live stream makes
+# them for hours, and must not stall one day to load the compiler.
+FREE_PAIRS = 200_000
+# A matrix product beats a search that has to visit more than this share of the leaves.
+USEFUL_SHARE = 0.25
+
+
+class KDTree:
+    """Exact nearest neighbours, by Euclidean distance, among the rows of a matrix.
+
+    Each node splits its points at the median of one feature: the one along which its region is
+    widest, or with `split="cycle"` each feature in turn. Of equally near rows, the first wins.
+    """
+
+    def __init__(self, matrix: ArrayLike, *, split: SplitRule = "widest") -> None:
+        if split not in get_args(SplitRule):
+            raise DataError(f"split must be 'widest' or 'cycle', not {split!r}.")
+        self.data = as_matrix(matrix).copy()
+        """The points, (rows, features), as a read-only float64 copy."""
+        self.data.flags.writeable = False
+        self._layout = build(self.data, split)
+
+    @property
+    def root(self) -> "Node":
+        """The top of the tree, from which all of it can be inspected."""
+        return Node(self._layout, len(self), 1)
+
+    def find_nearest(self, vector: ArrayLike) -> np.ndarray:
+        """The row nearest to a flat vector or a one-row matrix, found by descending the tree."""
+        given = as_numbers(vector)
+        width = self.data.shape[1]
+        if given.shape not in ((width,), (1, width)):
+            raise DataError(f"Expected one point of {width} features, not shape {given.shape}.")
+        squares, rows = self._no_neighbours(1, 1)
+        job = (*self._layout, given.reshape(1, width), squares, rows)
+        done = 0
+        if COMPILER.search is None:
+            leaf_seconds = INTERPRETED_SECONDS * width
+            done, visits = descend(*job, LOADING_SECONDS / leaf_seconds / GRACE_QUERIES)
+            COMPILER.charge(visits * leaf_seconds)
+        if not done:
+            squares[:], rows[:] = np.inf, len(self)
+            COMPILER.load()(*job, math.inf)
+        return self.data[rows[0, 0]].copy()
+
+    def query(self, vectors: ArrayLike, k: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and row numbers of the k nearest points to each vector, nearest first.
+
+        As in SciPy, vectors of shape (..., features) give two arrays of shape (..., k), without
+        the last axis when k is 1; a missing neighbour has distance infinity and row `len(tree)`.
+        """
+        check_k(k)
+        given = as_numbers(vectors)
+        check_width(given, self.data.shape[1])
+        queries = given.reshape(-1, given.shape[-1])
+        squares, rows = self._no_neighbours(len(queries), k)
+
+        if (pairs := len(queries) * len(self)) > FREE_PAIRS:
+            COMPILER.charge(pairs * SCAN_SECONDS)
+        done = 0
+        if COMPILER.search is not None:
+            allowance = max(USEFUL_SHARE * len(self) / LEAF_SIZE, 16)
+            done, _ = COMPILER.search(*self._layout, queries, squares, rows, allowance)
+        if done < len(queries):
+            self._scan.search(queries[done:], squares[done:], rows[done:])
+
+        shape = given.shape[:-1] if k == 1 else (*given.shape[:-1], k)
+        return np.sqrt(squares).reshape(shape)[()], rows.reshape(shape)[()]
+
+    @cached_property
+    def _scan(self) -> Scan:
+        return Scan(self.data)
+
+    def _no_neighbours(self, count: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+        return np.full((count, k), np.inf), np.full((count, k), len(self), dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __repr__(self) -> str:
+        return f"<KDTree of {len(self)} points with {self.data.shape[1]} features>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    """A view of one node. A leaf's `axis`, `split`, `left` and `right` are None."""
+
+    _layout: Layout
+    _point_count: int
+    _number: int
+
+    @property
+    def is_leaf(self) -> bool:
+        return self._number >= len(self._layout.leaves)
+
+    @property
+    def axis(self) -> int | None:
+        """The feature that this node splits on."""
+        return None if self.is_leaf else int(self._layout.axes[self._number])
+
+    @property
+    def split(self) -> float | None:
+        """The median of that feature: of two middle values, the higher."""
+        return None if self.is_leaf else float(self._layout.splits[self._number])
+
+    @property
+    def left(self) -> "Node | None":
+        """The half of the points at or below `split`."""
+        return self._child(0)
+
+    @property
+    def right(self) -> "Node | None":
+        """The half of the points at or above `split`."""
+        return self._child(1)
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The row numbers of all points under this node, in order."""
+        level_size = 1 << (self._number.bit_length() - 1)
+        slots = self._layout.rows.reshape(level_size, -1)[self._number - level_size]
+        return np.sort(slots[slots < self._point_count])
+
+    def _child(self, side: int) -> "Node | None":
+        if self.is_leaf:
+            return None
+        return Node(self._layout, self._point_count, 2 * self._number + side)
+
+    def __repr__(self) -> str:
+        if self.is_leaf:
+            return f"<Leaf of {len(self.rows)} points>"
+        return f"<Node of {len(self.rows)} points, split on feature {self.axis} at {self.split:g}>"
