@@ -7,12 +7,14 @@ from timbrel.classifiers.kdtree.descend import descend
 # About what it takes to import numba and load the compiled search from its cache.
 LOADING_SECONDS = 0.5
 
+Search = Callable[..., tuple[int, float]]
+
 
 class Compiler:
     """Keeps count of the time spent doing without the compiled search."""
 
     def __init__(self) -> None:
-        self.search: Callable[..., tuple[int, int]] | None = None
+        self.search: Search | None = None
         """`descend`, compiled, once it is loaded."""
         self._spent_seconds = 0.0
 
@@ -22,13 +24,13 @@ class Compiler:
         if self._spent_seconds >= LOADING_SECONDS:
             self.load()
 
-    def load(self) -> Callable[..., tuple[int, int]]:
+    def load(self) -> Search:
         if self.search is None:
             self.search = _compile()
         return self.search
 
 
-def _compile() -> Callable[..., tuple[int, int]]:
+def _compile() -> Search:
     import numba
     from numba.types import Array, float64, int64, uint32
 
@@ -36,7 +38,7 @@ def _compile() -> Callable[..., tuple[int, int]]:
     inputs = (uint32, 1), (float64, 1), (float64, 3), (int64, 1), (float64, 3), (int64, 2)
     signature = (
         *(Array(kind, rank, "C", readonly=True) for kind, rank in (*inputs, (float64, 2))),
-        *(float64[:, ::1], int64[:, ::1], float64),
+        *(float64[:, ::1], int64[:, ::1], float64, float64),
     )
     try:
         return numba.njit(signature, nogil=True, cache=True)(descend)

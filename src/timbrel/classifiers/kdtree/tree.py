@@ -9,21 +9,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from timbrel.classifiers.checks import as_matrix, as_numbers, check_k, check_width
-from timbrel.classifiers.kdtree.build import LEAF_SIZE, Layout, SplitRule, build
+from timbrel.classifiers.kdtree.build import Layout, SplitRule, build
 from timbrel.classifiers.kdtree.compiler import COMPILER, LOADING_SECONDS
-from timbrel.classifiers.kdtree.descend import GRACE_QUERIES, descend
+from timbrel.classifiers.kdtree.descend import descend
 from timbrel.classifiers.kdtree.scan import Scan
 from timbrel.errors import DataError
 
-# Rough costs, for deciding when to load the compiler: a scan, for each query and point ...
+# What a scan is charged for each pair of query and point. It is a few times the real cost,
+# because one big job is seldom the last.
 SCAN_SECONDS = 8e-9
-# ... and the search run by Python, for each feature of a leaf.
-INTERPRETED_SECONDS = 2e-5
+# What Python takes to measure one feature of one leaf.
+INTERPRETED_SECONDS = 1.5e-5
 # Calls with fewer pairs of query and point than this are never charged for: a live stream makes
 # them for hours, and must not stall one day to load the compiler.
 FREE_PAIRS = 200_000
 # A matrix product beats a search that has to visit more than this share of the leaves.
 USEFUL_SHARE = 0.25
+# In a small tree the share says little: a scan's overhead alone is worth this many leaves.
+CHEAP_LEAVES = 8
+# Some queries are harder than most, so the search starts with the credit of this many.
+GRACE_QUERIES = 8
+# The search keeps its best in a sorted list, whose upkeep grows with the square of k.
+LARGEST_USEFUL_K = 1000
 
 
 class KDTree:
@@ -31,6 +38,8 @@ class KDTree:
 
     Each node splits its points at the median of one feature: the one along which its region is
     widest, or with `split="cycle"` each feature in turn. Of equally near rows, the first wins.
+
+    Small jobs are answered without numba, which takes a while to load. The answers are the same.
     """
 
     def __init__(self, matrix: ArrayLike, *, split: SplitRule = "widest") -> None:
@@ -40,6 +49,11 @@ class KDTree:
         """The points, (rows, features), as a read-only float64 copy."""
         self.data.flags.writeable = False
         self._layout = build(self.data, split)
+
+    @staticmethod
+    def warm_up() -> None:
+        """Loads the compiled search now, for all trees, instead of when a job calls for it."""
+        COMPILER.load()
 
     @property
     def root(self) -> "Node":
@@ -57,11 +71,10 @@ class KDTree:
         done = 0
         if COMPILER.search is None:
             leaf_seconds = INTERPRETED_SECONDS * width
-            done, visits = descend(*job, LOADING_SECONDS / leaf_seconds / GRACE_QUERIES)
-            COMPILER.charge(visits * leaf_seconds)
+            done, credit = descend(*job, LOADING_SECONDS / leaf_seconds, 0.0)
+            COMPILER.charge(LOADING_SECONDS - credit * leaf_seconds)
         if not done:
-            squares[:], rows[:] = np.inf, len(self)
-            COMPILER.load()(*job, math.inf)
+            COMPILER.load()(*job, math.inf, 0.0)
         return self.data[rows[0, 0]].copy()
 
     def query(self, vectors: ArrayLike, k: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -79,9 +92,10 @@ class KDTree:
         if (pairs := len(queries) * len(self)) > FREE_PAIRS:
             COMPILER.charge(pairs * SCAN_SECONDS)
         done = 0
-        if COMPILER.search is not None:
-            allowance = max(USEFUL_SHARE * len(self) / LEAF_SIZE, 16)
-            done, _ = COMPILER.search(*self._layout, queries, squares, rows, allowance)
+        if COMPILER.search is not None and k <= LARGEST_USEFUL_K:
+            job = (*self._layout, queries, squares, rows)
+            useful_leaves = USEFUL_SHARE * len(self._layout.leaves) + CHEAP_LEAVES
+            done, _ = COMPILER.search(*job, GRACE_QUERIES * useful_leaves, useful_leaves)
         if done < len(queries):
             self._scan.search(queries[done:], squares[done:], rows[done:])
 
