@@ -1,0 +1,103 @@
+"""Decoding with FFmpeg, through PyAV: MP3, M4A, video, and WAV with an unfinished header."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, groupby
+from pathlib import Path
+
+import av
+import numpy as np
+
+from timbrel.errors import AudioError
+
+SEEK_MARGIN_S = 0.5  # A lossy decoder needs some frames to settle after a jump.
+LENGTH_TOLERANCE_S = 0.15  # Encoders' delay and padding make a stated length this inexact.
+
+
+class FFmpegDecoder:
+    """One open file. `unfinished` reads a WAV to its last byte, whatever its header says."""
+
+    may_hold_nan = True
+
+    def __init__(self, path: str, *, unfinished: bool = False) -> None:
+        self.damage = "has an unfinished header" if unfinished else None
+        # With no protocol allowed, a playlist in disguise cannot open other files or addresses.
+        options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if unfinished else {})
+        with ExitStack() as stack:
+            file = stack.enter_context(Path(path).open("rb"))
+            try:
+                self._container = stack.enter_context(
+                    av.open(file, "r", container_options=options, metadata_errors="ignore")
+                )
+            except (av.FFmpegError, OSError) as error:
+                raise AudioError(
+                    "It is not audio in a known format, or its header is damaged or missing."
+                ) from error
+            if not self._container.streams.audio:
+                raise AudioError("It has no audio track.")
+            self._stream = self._container.streams.audio[0]
+            if self._stream.codec_context is None:
+                raise AudioError("Its encoding or bit depth is not supported.")
+            self._decoded = self._decode()
+            # Only a decoded frame tells the true rate: HE-AAC states half of it.
+            first = next(self._decoded, None)
+            if first is None:
+                raise AudioError("It holds no audio samples that can be decoded.")
+            self._first = first
+            self.rate: int = first.sample_rate
+            self.channels: int = first.layout.nb_channels
+            self.close = stack.pop_all().close
+
+    def frames(self, start: int, block_frames: int) -> Iterator[np.ndarray]:
+        """Float32 blocks of shape (frames, channels), from frame `start` on."""
+        try:
+            position, decoded = self._seek(start)
+            for block in self._convert(decoded, block_frames):
+                if position + len(block) > start:
+                    yield block[max(start - position, 0) :]
+                position += len(block)
+        except av.FFmpegError as error:
+            raise AudioError(f"It cannot be decoded: {error.strerror}.") from error
+        if start < position < (self._stated_seconds() - LENGTH_TOLERANCE_S) * self.rate:
+            self.damage = "is cut short"
+
+    def _seek(self, start: int) -> tuple[int, Iterator[av.AudioFrame]]:
+        """Frames from at or before `start`, and the position of the first."""
+        seconds = start / self.rate - SEEK_MARGIN_S
+        tick, origin = self._stream.time_base, self._first.time
+        if seconds <= SEEK_MARGIN_S or tick is None or origin is None:
+            return 0, chain([self._first], self._decoded)
+        self._container.seek(int((origin + seconds) / tick), stream=self._stream)
+        decoded = self._decode()
+        first = next(decoded, None)
+        if first is None:
+            return start, decoded
+        return round((first.time - origin) * self.rate), chain([first], decoded)
+
+    def _decode(self) -> Iterator[av.AudioFrame]:
+        try:
+            for packet in self._container.demux(self._stream):
+                try:
+                    yield from self._stream.decode(packet)
+                except av.FFmpegError:
+                    self.damage = self.damage or "is damaged or cut short"
+        except av.FFmpegError:
+            self.damage = self.damage or "is cut short"
+
+    def _convert(self, decoded: Iterator[av.AudioFrame], block_frames: int) -> Iterator[np.ndarray]:
+        # Files that were joined end to end can change their rate or channels on the way.
+        for _, run in groupby(decoded, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+            converter = av.AudioResampler("flt", self._first.layout, self.rate, block_frames)
+            for frame in chain(run, [None]):
+                for block in converter.resample(frame):
+                    yield block.to_ndarray().reshape(-1, self.channels)
+
+    def _stated_seconds(self) -> float:
+        """The length that the header promises, or 0 where FFmpeg only estimates one."""
+        name, stream = self._container.format.name, self._stream
+        if name in ("aac", "amr", "ac3", "mpeg") or (name == "mp3" and not stream.start_time):
+            return 0.0
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        alone = len(self._container.streams) == 1
+        return (self._container.duration or 0) / av.time_base if alone else 0.0

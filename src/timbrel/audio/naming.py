@@ -1,0 +1,41 @@
+"""Adding a file to a folder without ever replacing another."""
+
+import itertools
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from timbrel.errors import OutputError
+
+MAX_STEM_BYTES = 230  # File systems allow 255, and a number and an extension must still fit.
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """The names to try for a new file: a.wav, a-2.wav, a-3.wav and so on."""
+    stem = path.stem.encode(errors="replace")[:MAX_STEM_BYTES].decode(errors="ignore")
+    yield path.with_name(stem + path.suffix)
+    for number in itertools.count(2):
+        yield path.with_name(f"{stem}-{number}{path.suffix}")
+
+
+def write_new(path: Path, content: BinaryIO) -> Path:
+    """Copies `content` to the first free name like `path`, making its folder if need be."""
+    names = numbered(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            path = next(names)
+            try:
+                file = path.open("xb")
+            except FileExistsError:
+                continue
+            try:
+                with file:
+                    shutil.copyfileobj(content, file)
+            except BaseException:
+                path.unlink()
+                raise
+            return path
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error

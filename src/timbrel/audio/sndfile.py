@@ -1,0 +1,99 @@
+"""Decoding with libsndfile: quick to start, and right about every kind of WAV but a few.
+
+libsndfile passes over damage without an error, but notes it in a log, which is read here.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import soundfile
+
+from timbrel.audio.samples import as_float
+from timbrel.errors import AudioError
+
+_OVERSTATED = re.compile(r"\n *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)")
+_RIFF_SIZE = re.compile(r"\nRIFF : (\d+)")
+_NO_CHUNK_AFTER_DATA = re.compile(r"\ndata : \d+\n(?!\w[\w ]{3} : )")
+_TAG_MARKS = (b"ID3", b"TAG", b"APE")
+# Programs that write to a pipe cannot know the size, and state one near 2 or 4 GiB.
+_PLACEHOLDER_SIZES = (range(0x7F00_0000, 0x8000_0100), range(0xFFFF_FF00, 1 << 32))
+_UNKNOWN_LENGTH = 1 << 62
+PADDING_BYTES = 4096  # Some programs fill a file up to a whole disk block.
+
+
+class SndfileDecoder:
+    """One open file. Raises soundfile.LibsndfileError for what libsndfile cannot read."""
+
+    def __init__(self, path: str, size: int) -> None:
+        self._path, self._size = path, size
+        # Given a descriptor, libsndfile goes by the content and never by the extension.
+        self._file = soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+        self._log = self._file.extra_info
+        self._subtype = self._file.subtype
+        self._length = self._file.frames
+        self.rate: int = self._file.samplerate
+        self.channels: int = self._file.channels
+        self.may_hold_nan = not self._subtype.startswith("PCM")
+        self.damage = "is cut short" if self._is_truncated() else None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def would_misread(self) -> bool:
+        """libsndfile garbles MP3 that is read in blocks, and needs to know a file's length."""
+        return self._subtype.startswith("MPEG") or not 0 < self._length < _UNKNOWN_LENGTH
+
+    def is_unfinished(self) -> bool:
+        """Whether this is a WAV whose samples go on past the size that its header states."""
+        riff = _RIFF_SIZE.search(self._log)
+        if not riff:
+            return False
+        stated_end = int(riff[1]) + 8
+        if self._length and self._size <= stated_end + PADDING_BYTES:
+            return False
+        with open(self._path, "rb") as file:  # noqa: PTH123
+            file.seek(stated_end)
+            tagged = file.read(3) in _TAG_MARKS
+        return not tagged and bool(_NO_CHUNK_AFTER_DATA.search(self._log))
+
+    def _is_truncated(self) -> bool:
+        if sizes := _OVERSTATED.search(self._log):
+            stated, found = int(sizes[1]), int(sizes[2])
+            return stated > found + 1 and not any(stated in sizes for sizes in _PLACEHOLDER_SIZES)
+        return "lacks an end-of-stream" in self._log
+
+    def frames(self, start: int, block_frames: int) -> Iterator[np.ndarray]:
+        """Float32 blocks of shape (frames, channels), from frame `start` on."""
+        if self._subtype in ("PCM_24", "PCM_32"):
+            self._refuse_misplaced_padding()
+        position = min(start, self._length)
+        if position and self._file.seekable():
+            self._file.seek(position)
+        elif position:
+            self._file.read(position, "int16")
+        # NumPy turns 16-bit samples into floats several times as fast as libsndfile does.
+        dtype = "int16" if self._subtype == "PCM_16" else "float32"
+        while position < self._length:
+            block = np.empty((min(block_frames, self._length - position), self.channels), dtype)
+            count = self._file.buffer_read_into(block, dtype)
+            if not count:
+                self.damage = "is cut short"
+                return
+            position += count
+            yield as_float(block[:count])
+
+    def _refuse_misplaced_padding(self) -> None:
+        """`arecord -f S24_LE` puts 24 bits at the wrong end of 32, and no decoder notices."""
+        if self._subtype == "PCM_24":
+            misplaced = f"Block Align   : {4 * self.channels}\n" in self._log
+        elif misplaced := "Valid Bits    : 24\n" in self._log:
+            words = self._file.read(self.rate, "int32")
+            self._file.seek(0)
+            misplaced = bool((words & 0xFF).any() and np.isin(words >> 24, (0, -1)).all())
+        if misplaced:
+            raise AudioError(
+                "Its 24-bit samples are padded to 32 bits in a way that the WAV standard does "
+                "not allow. Record or export it as plain 16-, 24- or 32-bit WAV."
+            )
