@@ -85,7 +85,7 @@ def _fill_leaves(
     leaf_count = len(slots)
     first_rows = np.zeros(2 * leaf_count, dtype=np.int64)
     first_rows[leaf_count:] = slots.min(axis=1)
-    spare = slots.T == len(points)
+    spare = (slots == len(points)).T
     # Until the boxes are measured, a spare slot repeats one of its leaf's points.
     by_slot = points.take(np.where(spare, first_rows[leaf_count:], slots.T), axis=0)
     boxes = np.zeros((2 * leaf_count, 2, points.shape[1]))

@@ -32,7 +32,7 @@ class Compiler:
 
 def _compile() -> Search:
     import numba
-    from numba.types import Array, float64, int64, uint32
+    from numba.core.types import Array, float64, int64, uint32
 
     # Declared read-only, so that one compilation serves memory-mapped arrays too.
     inputs = (uint32, 1), (float64, 1), (float64, 3), (int64, 1), (float64, 3), (int64, 2)

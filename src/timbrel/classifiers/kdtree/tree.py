@@ -18,8 +18,8 @@ from timbrel.errors import DataError
 # What a scan is charged for each pair of query and point. It is a few times the real cost,
 # because one big job is seldom the last.
 SCAN_SECONDS = 8e-9
-# What Python takes to measure one feature of one leaf.
-INTERPRETED_SECONDS = 1.5e-5
+# What Python takes to visit a leaf, and on top of that for each feature.
+LEAF_SECONDS, FEATURE_SECONDS = 6e-5, 8e-6
 # Calls with fewer pairs of query and point than this are never charged for: a live stream makes
 # them for hours, and must not stall one day to load the compiler.
 FREE_PAIRS = 200_000
@@ -70,7 +70,7 @@ class KDTree:
         job = (*self._layout, given.reshape(1, width), squares, rows)
         done = 0
         if COMPILER.search is None:
-            leaf_seconds = INTERPRETED_SECONDS * width
+            leaf_seconds = LEAF_SECONDS + FEATURE_SECONDS * width
             done, credit = descend(*job, LOADING_SECONDS / leaf_seconds, 0.0)
             COMPILER.charge(LOADING_SECONDS - credit * leaf_seconds)
         if not done:
