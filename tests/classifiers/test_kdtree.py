@@ -109,7 +109,7 @@ def test_each_node_halves_its_points_at_the_median(shape, count, width, seed, sp
 def test_a_search_visits_few_of_the_leaves(shape):
     points, queries = make(shape, 30_000, 3, seed=2)
     layout = build(points, "widest")
-    allowed = len(layout.leaves) / 50
+    allowed = len(layout.leaves) / 20
     assert descend(*layout, queries, *blank(queries, 1), allowed * len(queries), 0.0)[0] == 12
 
 

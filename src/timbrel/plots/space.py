@@ -53,7 +53,9 @@ def draw_space(layout: Layout, path: Path, sound: NewSound | None = None) -> Non
         flat.grid()
         _draw_panel(flat, layout, sound)
         if panels == 2:
-            solid: Any = figure.add_axes((0.48, -0.04, 0.5, 1), projection="3d", computed_zorder=False)
+            solid: Any = figure.add_axes(
+                (0.48, -0.04, 0.5, 1), projection="3d", computed_zorder=False
+            )
             solid.view_init(elev=22, azim=-55)
             solid.set_box_aspect((1, 1, 0.9), zoom=0.92)
             _draw_panel(solid, layout, sound)
