@@ -1,0 +1,125 @@
+"""The options of `listen` that make sounds do things, and the outputs that they ask for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from timbrel.cli.terminal import say
+
+if TYPE_CHECKING:
+    from timbrel.model.model import Model
+    from timbrel.outputs.relay import Output
+    from timbrel.outputs.rules import Rule
+
+_OPTIONS = (
+    click.option("--osc", multiple=True, metavar="HOST:PORT", help="Send OSC messages over UDP."),
+    click.option(
+        "--osc-axes", is_flag=True, help="Also send a steady stream of bass, treble and attack."
+    ),
+    click.option(
+        "--midi",
+        is_flag=False,
+        flag_value="",
+        metavar="[PORT]",
+        help="Play MIDI notes, on a new port named Timbrel or on one chosen by part of its name.",
+    ),
+    click.option(
+        "--mqtt", metavar="URL", help="Publish to a broker, such as mqtt://homeassistant.local."
+    ),
+    click.option(
+        "--tap",
+        multiple=True,
+        metavar="LABEL=KEY",
+        help="Tap a key or mouse button, such as clap=space or snap=mouse_left.",
+    ),
+    click.option(
+        "--hold", multiple=True, metavar="LABEL=KEY", help="Hold one down while the sound lasts."
+    ),
+    click.option("--keys", is_flag=True, help="Press the keys that the map names."),
+    click.option(
+        "--map",
+        "map_path",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="A TOML file with each label's note, key, cool-down and least confidence.",
+    ),
+    click.option(
+        "--save-events",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Keep the audio of each event, in a folder for its label.",
+    ),
+)
+
+
+def action_options(command: Callable) -> Callable:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Actions:
+    osc: tuple[str, ...]
+    osc_axes: bool
+    midi: str | None
+    mqtt: str | None
+    tap: tuple[str, ...]
+    hold: tuple[str, ...]
+    keys: bool
+    map_path: Path | None
+    save_events: Path | None
+
+    def __post_init__(self) -> None:
+        if self.osc_axes and not self.osc:
+            raise click.UsageError("--osc-axes needs --osc HOST:PORT.")
+        if self.keys and not (self.map_path or self.tap or self.hold):
+            raise click.UsageError("--keys needs --map FILE. Without one, use --tap or --hold.")
+        for binding in (*self.tap, *self.hold):
+            if not all(_split(binding)):
+                raise click.UsageError(f"'{binding}' is not LABEL=KEY, such as clap=space.")
+
+    def rules(self, labels: tuple[str, ...]) -> dict[str, "Rule"]:
+        """The map, less its keys unless they were asked for, plus --tap and --hold."""
+        from timbrel.outputs.rules import Rule, known_name, read_rules
+
+        rules = read_rules(self.map_path, labels) if self.map_path else {}
+        if not self.keys and any(rule.key for rule in rules.values()):
+            say("The keys in the map are not pressed without --keys.")
+            rules = {label: replace(rule, key=None) for label, rule in rules.items()}
+        for hold, bindings in ((False, self.tap), (True, self.hold)):
+            for name, key in map(_split, bindings):
+                label = known_name(name, labels, "label")
+                rules[label] = replace(rules.get(label, Rule()), key=key, hold=hold)
+        return rules
+
+    def outputs(
+        self, model: "Model", labels: tuple[str, ...], rules: dict[str, "Rule"]
+    ) -> list["Output"]:
+        from timbrel.outputs.keys import KeyOutput
+        from timbrel.outputs.midi import MidiOutput
+        from timbrel.outputs.mqtt import MqttOutput
+        from timbrel.outputs.notes import assign_notes
+        from timbrel.outputs.osc import OscOutput
+
+        outputs: list[Output] = [OscOutput(address) for address in self.osc]
+        if self.midi is not None:
+            notes = assign_notes(model.labels, rules)
+            outputs.append(MidiOutput(self.midi, notes, model.summary.level_db))
+            played = [f"{label} {note.number}/{note.channel}" for label, note in notes.items()]
+            say(f"{outputs[-1].name} (note/channel): {', '.join(played)}.")
+        if self.mqtt is not None:
+            outputs.append(mqtt := MqttOutput(self.mqtt, labels))
+            say(f"{mqtt.name}, under {mqtt.topics.base}/")
+        if self.keys or self.tap or self.hold:
+            outputs.append(KeyOutput(rules))
+        return outputs
+
+
+def _split(binding: str) -> tuple[str, str]:
+    """At the last equals sign that is not itself the key."""
+    label, _, key = binding[:-1].rpartition("=")
+    return label, key + binding[-1:]
