@@ -1,0 +1,105 @@
+// Train: the button, its progress, and the report on the model.
+
+import { confusionCard } from "./confusion.js";
+import { byId, callout, fill, icon, make, noteItems } from "./dom.js";
+import { count, duration, percent } from "./format.js";
+import { listen } from "./microphone.js";
+import { emit, on, post, state } from "./server.js";
+import { BACKGROUND } from "./theme.js";
+
+const canTrain = () => state.library?.examples.some(({ label }) => label !== BACKGROUND);
+
+function train() {
+  // Someone who is listening or tagging is kept there: the header shows the progress.
+  if (state.tab === "teach") emit("tab", "train");
+  post("train");
+}
+
+function modelState() {
+  if (state.training.stage) return [`${state.training.stage}…`, ""];
+  if (state.training.error) return ["Training failed", "bad"];
+  if (!state.model) return ["No model yet", ""];
+  return state.stale ? ["Model is older than the examples", "warn"] : ["Model is up to date", "good"];
+}
+
+function renderProgress() {
+  const { stage, done, total, error } = state.training;
+  const [text, tone] = modelState();
+  byId("model-state").textContent = text;
+  byId("model-state").className = `badge ${tone}`;
+  byId("model-state").title = error ?? "";
+  byId("train-button").textContent = stage ? "Stop training" : state.model ? "Retrain" : "Train model";
+  byId("train-button").disabled = !stage && !canTrain();
+  byId("train-button").classList.toggle("primary", !stage && (!state.model || state.stale));
+  const bar = byId("train-progress");
+  bar.hidden = !stage;
+  if (total) bar.value = done / total;
+  else bar.removeAttribute("value");
+  byId("report").classList.toggle("outgoing", Boolean(stage));
+  fill(byId("training"),
+    error && callout(error),
+    stage && !state.model && make("div", { class: "empty" },
+      make("h2", {}, "Learning your sounds"),
+      make("progress", { value: total ? done / total : null, "aria-label": stage }),
+      make("p", {}, stage)));
+}
+
+const figure = (title, value, note) =>
+  make("div", { class: "card" },
+    make("span", { class: "muted" }, title), make("b", {}, value),
+    make("span", { class: "muted hint" }, note));
+
+function figures({ accuracy, live_accuracy, delay_ms, clips }) {
+  const delays = Object.values(delay_ms).filter((ms) => ms !== null).sort((a, b) => a - b);
+  const examples = Object.values(clips).reduce((sum, number) => sum + number, 0);
+  return make("div", { class: "figures" },
+    accuracy === null
+      ? figure("Accuracy", "–", "Too few examples to test")
+      : figure("Accuracy", percent(accuracy), `Cross-validated on ${count(examples, "example")}`),
+    figure("Expected delay",
+      delays.length ? duration(delays[delays.length >> 1] / 1000) : "–",
+      delays.length ? "From a sound’s start to its label" : "Too few examples to tell"),
+    figure("Accuracy when listening",
+      live_accuracy === null ? "–" : percent(live_accuracy),
+      live_accuracy === null ? "Too few examples to test" : "Deciding at that delay"));
+}
+
+function invitation() {
+  const [title, text, action, act] = canTrain()
+    ? ["Ready to train", "Timbrel learns from every example, then tests itself.", "Train now", train]
+    : ["Nothing to learn from yet", "Add a label and a few examples of it first.", "Go to Teach",
+      () => emit("tab", "teach")];
+  return make("div", { class: "empty" }, make("h2", {}, title), make("p", {}, text),
+    make("button", { class: "primary", onclick: act }, action));
+}
+
+function renderReport() {
+  const { model } = state;
+  document.body.classList.toggle("has-model", Boolean(model));
+  if (state.tab !== "train" || !state.library) return;
+  if (!model) return fill(byId("report"), !state.training.stage && invitation());
+  fill(byId("report"),
+    state.stale && !state.training.error && make("p", { class: "callout" },
+      "The examples have changed since this model was trained. Retrain to take them in."),
+    figures(model),
+    make("ul", { class: "notes" }, noteItems(model.notes)),
+    make("div", { class: "card" },
+      make("div", { class: "card-head" },
+        make("h2", { class: "spacer" }, "What next"),
+        make("a", { class: "button", href: "model", download: "" }, icon("download"), "Download model"),
+        make("button", { onclick: () => (emit("tab", "listen"), listen()) }, icon("microphone"), "Try it")),
+      make("ul", { class: "advice" },
+        noteItems(model.advice.length ? model.advice : ["Nothing needs fixing. Try it live."]))),
+    model.held_out.length > 0 && confusionCard(model));
+}
+
+byId("train-button").addEventListener("click", () =>
+  state.training.stage ? post("train/stop") : train());
+on("library model stale training", renderProgress);
+on("library model stale tab", renderReport);
+
+let wasTraining = false;
+on("training", ({ stage }) => {
+  if (wasTraining !== Boolean(stage)) renderReport();
+  wasTraining = Boolean(stage);
+});

@@ -1,0 +1,43 @@
+"""The parts of the studio, joined up."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from timbrel.studio.folder import Folder
+from timbrel.studio.hub import Hub
+from timbrel.studio.library import Library
+from timbrel.studio.live import Live
+from timbrel.studio.measuring import Measurer
+from timbrel.studio.recent import Recent
+from timbrel.studio.tagging import Tagger
+from timbrel.studio.training import Trainer
+
+
+class Studio:
+    """`scratch` is a private folder for the recording being tagged and for downloads."""
+
+    def __init__(
+        self, folder: Path, scratch: Path, channel: int | None, training: dict[str, Any]
+    ) -> None:
+        self.scratch = scratch
+        self.hub = Hub()
+        self.library = Library(self.hub, Folder(folder))
+        self.trainer = Trainer(self.hub, self.library, training)
+        self.measurer = Measurer(self.hub, self.library, self.trainer)
+        self.recent = Recent(self.hub, self.library, self.measurer)
+        self.live = Live(self.hub, self.library, self.trainer, self.recent, channel)
+        self.tagger = Tagger(self.hub, self.trainer, scratch)
+
+    async def open(self) -> None:
+        await self.library.refresh()
+        await self.trainer.open()
+        self.hub.start(self.measurer.keep_up())
+        self.hub.start(self.live.find_devices())
+
+    async def close(self) -> None:
+        # The microphone goes first and gently, so that a take being recorded is kept.
+        await self.live.stop()
+        await self.hub.close()
+        parts = (self.live, self.trainer, self.measurer, self.tagger)
+        await asyncio.gather(*(part.worker.close() for part in parts))
