@@ -1,0 +1,55 @@
+"""The feature families, and the recipe that joins some of them into a point.
+
+A saved model names its families, so a released family's values never change: add a new one.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from timbrel.analysis.bands import TOP_HZ
+from timbrel.analysis.families import cepstrum, classic, contour, envelope, modulation, tonality
+from timbrel.analysis.sound import Sound
+from timbrel.errors import DataError
+
+FAMILIES = {
+    "classic": classic.measure,
+    "modulation": modulation.measure,
+    "cepstrum": cepstrum.measure,
+    "contour": contour.measure,
+    "envelope": envelope.measure,
+    "tonality": tonality.measure,
+}
+FEATURE_SETS = {"classic": ("classic",), "full": tuple(FAMILIES)}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which families make up a point, and the highest frequency that they hear."""
+
+    families: tuple[str, ...]
+    top_hz: float = TOP_HZ
+
+    @classmethod
+    def named(cls, features: str, top_hz: float = TOP_HZ) -> "Recipe":
+        if features not in FEATURE_SETS:
+            raise DataError(f"features must be 'full' or 'classic', not {features!r}.")
+        return cls(FEATURE_SETS[features], top_hz)
+
+    def parts(self, sound: Sound) -> list[tuple[str, np.ndarray]]:
+        return [part for family in self.families for part in FAMILIES[family](sound).items()]
+
+    def point(self, sound: Sound) -> np.ndarray:
+        return np.concatenate([values for _, values in self.parts(sound)], axis=None, dtype="f4")
+
+
+@cache
+def axis_names(recipe: Recipe) -> tuple[str, ...]:
+    """A name for each value of the recipe's points, such as "bass" or "onset_2_11"."""
+    blank = Sound(np.ones((1, 513), np.float32), np.ones((1, 64), np.float32), 31.25, recipe.top_hz)
+    return tuple(
+        "_".join([name, *map(str, index)])
+        for name, values in recipe.parts(blank)
+        for index in np.ndindex(values.shape)
+    )

@@ -1,0 +1,112 @@
+"""Following the noise floor, and finding where sounds begin, pause and end above it."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from timbrel.analysis.bands import bands_below
+from timbrel.analysis.matrices import pooling
+
+FRAME_SECONDS = 0.008
+FLOOR_BANDS = 8
+# The floor of each band is its quietest 64 ms in recent memory.
+CHUNK_FRAMES = 8
+SILENT_POWER = np.float32(1e-11)
+# After digital silence, a quarter second that is level within 4 dB and quiet is the room.
+SETTLE_CHUNKS = 4
+SETTLE_RATIO = 2.5
+ROOM_POWER = 10 ** (-35 / 10)
+START_DB = 10
+HOLD_DB = 6.5
+# What is this far under a sound's peak is its echo.
+ECHO_DB = 28
+# Looks come 48 and 120 ms into a silence. It ends the sound at 200 ms, beyond the gaps in a word.
+PAUSE_FRAMES = (6, 15)
+END_FRAMES = 25
+
+
+class NoiseFloor:
+    """Gives each frame's level, and how far it stands above the floor, both in dB."""
+
+    def __init__(self, top_hz: float, memory_seconds: float) -> None:
+        bands = bands_below("sound", top_hz)
+        self._pool = np.zeros((64, FLOOR_BANDS), np.float32)
+        self._pool[:bands] = pooling(bands, FLOOR_BANDS) * (bands / FLOOR_BANDS)
+        chunks = round(memory_seconds / FRAME_SECONDS / CHUNK_FRAMES)
+        self._chunks = np.full((chunks, FLOOR_BANDS), SILENT_POWER)
+        self._totals: deque[float] = deque(maxlen=SETTLE_CHUNKS)
+        self._chunk = np.zeros((CHUNK_FRAMES, FLOOR_BANDS), np.float32)
+        self._floor = self._chunks[0].copy()
+        self._count = 0
+
+    def push(self, mel: np.ndarray) -> tuple[list[float], list[float]]:
+        power = mel @ self._pool + SILENT_POWER
+        floors = np.empty_like(power)
+        done = 0
+        while done < len(power):
+            filled = self._count % CHUNK_FRAMES
+            step = min(CHUNK_FRAMES - filled, len(power) - done)
+            self._chunk[filled : filled + step] = power[done : done + step]
+            floors[done : done + step] = self._floor
+            done, self._count = done + step, self._count + step
+            if filled + step == CHUNK_FRAMES:
+                self._follow(self._chunk.sum(axis=0) / CHUNK_FRAMES)
+        levels = 10 * np.log10((power.sum(axis=1), (power / floors).sum(axis=1) / FLOOR_BANDS))
+        return levels[0].tolist(), levels[1].tolist()
+
+    def _follow(self, chunk: np.ndarray) -> None:
+        self._chunks[self._count // CHUNK_FRAMES % len(self._chunks)] = chunk
+        self._totals.append(sum(chunk.tolist()))
+        steady = max(self._totals) < min(SETTLE_RATIO * min(self._totals), ROOM_POWER)
+        if steady and len(self._totals) == SETTLE_CHUNKS and self._floor.max() < 2 * SILENT_POWER:
+            self._chunks[:] = chunk
+        self._floor = self._chunks.min(axis=0)
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """A sound that has fallen quiet. The numbers are of frames."""
+
+    began: int
+    """Where the level left the floor."""
+    start: int
+    """Where it came within reach of its peak: later than `began` after a faint rustle."""
+    last_loud: int
+    now: int
+    final: bool
+
+
+class Segmenter:
+    """Takes one frame's levels at a time."""
+
+    def __init__(self, longest_frames: int) -> None:
+        self.began: int | None = None
+        self._longest = longest_frames
+        self._peaks: list[tuple[int, float]] = []
+        self._last_loud = 0
+
+    def step(self, frame: int, level_db: float, above_db: float) -> Pause | None:
+        if self.began is None:
+            if above_db > START_DB:
+                self.began, self._last_loud, self._peaks = frame, frame, [(frame, level_db)]
+            return None
+        if above_db > HOLD_DB and level_db > self._peaks[-1][1] - ECHO_DB:
+            self._last_loud = frame
+            if level_db > self._peaks[-1][1]:
+                self._peaks.append((frame, level_db))
+        quiet = frame - self._last_loud
+        if quiet == END_FRAMES or frame - self.began >= self._longest:
+            return self.finish(frame)
+        return self._pause(frame, final=False) if quiet in PAUSE_FRAMES else None
+
+    def finish(self, frame: int) -> Pause | None:
+        pause, self.began = self._pause(frame, final=True), None
+        return pause
+
+    def _pause(self, frame: int, *, final: bool) -> Pause | None:
+        if self.began is None:
+            return None
+        within_reach = self._peaks[-1][1] - ECHO_DB
+        start = next(at for at, level_db in self._peaks if level_db > within_reach)
+        return Pause(self.began, start, self._last_loud, frame, final)

@@ -1,0 +1,89 @@
+"""One sound's frames, trimmed and scaled so that gain and padding no longer show."""
+
+from functools import cached_property
+
+import numpy as np
+
+from timbrel.analysis.bands import TOP_HZ, bands_below
+from timbrel.analysis.matrices import decibels, with_edges
+
+# Quieter than this is at most the dither of a 16-bit file.
+SILENCE_DB = -90
+# Frames at either end that are 40 dB under the peak are padding.
+TRIM_POWER = 1e-4
+# Detail more than 60 dB under the peak belongs to the recording, not to the sound.
+FLOOR_POWER = np.float32(1e-6)
+# Averages weight a frame by its energy to this power: loud frames lead, quiet ones still count.
+WEIGHT_EXPONENT = 0.3
+WEIGHTLESS_POWER = 1e-5
+# A lead-in that stays level for 200 ms, 18 dB or more under the peak, is the noise floor.
+LEAD_IN_FRAMES = 25
+LEAD_IN_POWER = 0.016
+
+
+def audible_span(energy: np.ndarray) -> slice:
+    """The frames between the padding, given energies relative to the peak."""
+    loud = np.flatnonzero(energy > TRIM_POWER)
+    lead_in = energy[loud[0] + 3 : loud[0] + 3 + LEAD_IN_FRAMES]
+    if len(lead_in) == LEAD_IN_FRAMES and (highest := lead_in.max()) < min(
+        LEAD_IN_POWER, 8 * lead_in.min()
+    ):
+        loud = np.flatnonzero(energy > 2.5 * highest)
+    return slice(max(int(loud[0]) - 1, 0), int(loud[-1]) + 2)
+
+
+class Sound:
+    """What the feature families measure.
+
+    `spectra` is (frames, bins) and `mel` is (frames, 64), both in power. Only the classic axes
+    hear what lies above `top_hz`.
+    """
+
+    def __init__(
+        self, spectra: np.ndarray, mel: np.ndarray, bin_hz: float, top_hz: float = TOP_HZ
+    ) -> None:
+        self.bin_hz, self.top_hz = bin_hz, top_hz
+        self.bands = bands_below("sound", top_hz)
+        self.full_mel = mel
+        # The tiny constant lets digital silence through the same arithmetic as any other sound.
+        heard = mel[:, : self.bands] + np.float32(1e-25)
+        energy = heard @ np.ones(self.bands, np.float32)
+        self.peak_power = energy.max()
+        energy /= self.peak_power
+        self.span = audible_span(energy)
+        self.energy = energy[self.span]
+        self.spectra = spectra[self.span]
+        self.mel = heard[self.span] / heard.max()
+        weights = np.maximum(self.energy**WEIGHT_EXPONENT - WEIGHTLESS_POWER**WEIGHT_EXPONENT, 0)
+        self.amount = float(weights.sum())
+        self.weights = weights / self.amount
+
+    @property
+    def level_db(self) -> float:
+        return decibels(self.peak_power)
+
+    @property
+    def silent(self) -> bool:
+        return self.level_db < SILENCE_DB
+
+    @cached_property
+    def log_mel(self) -> np.ndarray:
+        return np.log(self.mel + FLOOR_POWER)
+
+    @cached_property
+    def change(self) -> np.ndarray:
+        """How much each band's log power moves across 32 ms."""
+        padded = with_edges(self.log_mel)
+        return padded[4:] - padded[:-4]
+
+    @cached_property
+    def progress(self) -> np.ndarray:
+        """How far through the sound each frame is, from 0 to 1. Quiet frames take little time."""
+        return self.weights.cumsum() - self.weights / 2
+
+    @cached_property
+    def stages(self) -> np.ndarray:
+        """(4, frames) weights that average over the start, the two middles and the end."""
+        centres = np.arange(4, dtype=np.float32)[:, None]
+        stages = np.maximum(1 - np.abs(3 * self.progress - centres), 1e-6) * self.weights
+        return stages / stages.sum(axis=1, keepdims=True)
