@@ -12,10 +12,12 @@ from timbrel.errors import DataError
 OTHER = "other"
 UNSCORED = "?"
 
+# Notes hold dates and counts, so after a mere space only a fraction passes for a time.
 _BEGINS_WITH_TWO_TIMES = re.compile(
-    rb'(?:^|[\r\n])\W*\d[\d.,:]*"?[\t;, ]+"?\d[\d.,:]*(?:["\s;,]|$)'
+    rb'(?:^|[\r\n])\W*\d(?:[-+\d.,:eE]*"?(?:[\t;] *|,")|\d*[.,]\d+,? +)"?[\d.,]*\d'
+    rb'[-+\d.,:eE]*(?:["\s;]|$)|(?:^|[\r\n])\W*[\d.]+,[\d.]+,'
 )
-_NUMERIC_START = re.compile(r"\W*\d[\d.,:]*\W*(\d|$)|.*[\t;]\W*\d+[.,]\d")
+_HAS_A_TIME = re.compile(r"\W*\d[\d.,:]*\W*(\d|$)|.*[\t;]\W*\d+[.,]?\d*\W*[\t;]")
 GLANCE_BYTES = 2048  # Room for a title and a header above the first label.
 
 
@@ -46,7 +48,7 @@ def read_labels(path: str | os.PathLike[str]) -> list[Span]:
     for number, line in enumerate(read_lines(Path(path)), 1):
         bare = line.strip().strip('\t;," \x1a')
         # Audacity puts a label's frequency range on a line that starts with a backslash.
-        if not bare or bare.startswith(("\\", "#")):
+        if not bare or bare.startswith(("\\", "# ")):
             continue
         span = _parse(line.strip())
         if span and 0 <= span.start <= span.end:
@@ -55,7 +57,7 @@ def read_labels(path: str | os.PathLike[str]) -> list[Span]:
             raise DataError(
                 f"{path}, line {number}: a label cannot run from {span.start:g} to {span.end:g} s."
             )
-        elif spans or _NUMERIC_START.match(bare) or "duration" in bare.casefold():
+        elif spans or _HAS_A_TIME.match(bare) or "duration" in bare.casefold():
             raise DataError(
                 f"{path}, line {number}: expected a start and an end in seconds and then a "
                 f"label, with tabs between them, but found {line[:80]!r}."

@@ -18,6 +18,7 @@ class FFmpegDecoder:
     """One open file. `unfinished` reads a WAV to its last byte, whatever its header says."""
 
     may_hold_nan = True
+    can_seek = True
 
     def __init__(self, path: str, *, unfinished: bool = False) -> None:
         self.damage = "has an unfinished header" if unfinished else None
@@ -70,8 +71,8 @@ class FFmpegDecoder:
         self._container.seek(int((origin + seconds) / tick), stream=self._stream)
         decoded = self._decode()
         first = next(decoded, None)
-        if first is None:
-            return start, decoded
+        if first is None or first.time is None:
+            return start, iter(())
         return round((first.time - origin) * self.rate), chain([first], decoded)
 
     def _decode(self) -> Iterator[av.AudioFrame]:

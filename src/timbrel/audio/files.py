@@ -5,7 +5,7 @@ import os
 import stat
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -48,15 +48,19 @@ class AudioFile:
     def close(self) -> None:
         self._decoder.close()
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        """The whole file as mono float32, some seconds at a time."""
-        return map(self._mixdown.push, self.frames())
+    def blocks(self, start: float = 0, end: float | None = None) -> Iterator[np.ndarray]:
+        """Mono float32, some seconds at a time, between two times in seconds."""
+        return map(self._mixdown.push, self.frames(start, end))
+
+    @property
+    def channels(self) -> int:
+        return self._decoder.channels
 
     def frames(self, start: float = 0, end: float | None = None) -> Iterator[np.ndarray]:
-        """Unmixed blocks of shape (frames, channels), between two times in seconds."""
+        """As `blocks`, but unmixed: of shape (frames, channels)."""
         position = max(round(start * self.rate), 0)
         stop = None if end is None else max(round(end * self.rate), position)
-        size = min(BLOCK_FRAMES, BLOCK_SAMPLES // self._decoder.channels)
+        size = min(BLOCK_FRAMES, BLOCK_SAMPLES // self.channels)
         if stop is not None:
             size = min(size, stop - position + 1)
         with self._naming_errors():
@@ -77,15 +81,16 @@ class AudioFile:
             )
 
     def _decode(self, position: int, size: int) -> Iterator[np.ndarray]:
-        try:
-            for block in self._decoder.frames(position, size):
-                position += len(block)
-                yield block
-        except soundfile.LibsndfileError:
+        if self._decoder.can_seek or not position:
             # libsndfile gives up at the first flaw in a FLAC; FFmpeg saves what is around it.
-            self.close()
-            self._decoder = _open_with_ffmpeg(self.path)
-            yield from self._decoder.frames(position, size)
+            with suppress(soundfile.LibsndfileError):
+                for block in self._decoder.frames(position, size):
+                    position += len(block)
+                    yield block
+                return
+        self.close()
+        self._decoder = _open_with_ffmpeg(self.path)
+        yield from self._decoder.frames(position, size)
 
     @contextmanager
     def _naming_errors(self) -> Iterator[None]:
@@ -111,12 +116,10 @@ def _open_decoder(path: str) -> "SndfileDecoder | FFmpegDecoder":
     try:
         decoder = SndfileDecoder(path, status.st_size)
     except soundfile.LibsndfileError as error:
-        try:
-            return _open_with_ffmpeg(path)
-        except AudioError as second:
-            if "not recognised" in error.error_string:
-                raise
-            raise AudioError(f"{second} ({error.error_string.rstrip('.')})") from error
+        rescued = _open_with_ffmpeg(path)
+        if "malformed" in error.error_string:
+            rescued.damage = "is damaged or cut short"
+        return rescued
     unfinished = decoder.is_unfinished()
     if unfinished or decoder.would_misread():
         decoder.close()
@@ -135,8 +138,7 @@ def read_audio(
 ) -> tuple[np.ndarray, int]:
     """A file, or its part between two times in seconds, as mono float32 and its sample rate."""
     with AudioFile(path) as file:
-        blocks = [file._mixdown.push(frames) for frames in file.frames(start, end)]
-    return np.concatenate([np.zeros(0, np.float32), *blocks]), file.rate
+        return np.concatenate([np.zeros(0, np.float32), *file.blocks(start, end)]), file.rate
 
 
 def wav_bytes(samples: np.ndarray, rate: int) -> bytes:

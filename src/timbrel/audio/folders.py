@@ -38,7 +38,7 @@ def find_audio_names(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
 
     What cannot be opened is included, so that reading it reports the cause.
     """
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         if os.path.isdir(path):  # noqa: PTH112
             # A link to a folder above this one would lead back here, by way of its neighbours.
             above = [*Path(path).resolve().parents, *Path(os.path.abspath(path)).parents]  # noqa: PTH100
@@ -94,6 +94,8 @@ def list_folder(folder: str | Path) -> tuple[list[str], set[str]]:
 
 
 def _mention_hidden_audio(folder: str) -> None:
+    if Path(folder).name.lower().startswith(".trash"):
+        return
     names = (name for _, _, files in os.walk(folder) for name in files)
     if any(_extension(name) in AUDIO_EXTENSIONS and name[:2] != "._" for name in names):
         _warn(f"Passing over the audio in the hidden folder {folder}.")

@@ -6,6 +6,7 @@ libsndfile passes over damage without an error, but notes it in a log, which is 
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -20,6 +21,8 @@ _TAG_MARKS = (b"ID3", b"TAG", b"APE")
 # Programs that write to a pipe cannot know the size, and state one near 2 or 4 GiB.
 _PLACEHOLDER_SIZES = (range(0x7F00_0000, 0x8000_0100), range(0xFFFF_FF00, 1 << 32))
 _UNKNOWN_LENGTH = 1 << 62
+_OGG_SERIAL_OFFSET = 14
+_OGG_PAGE_BYTES = 1 << 16
 PADDING_BYTES = 4096  # Some programs fill a file up to a whole disk block.
 
 
@@ -36,14 +39,31 @@ class SndfileDecoder:
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         self.may_hold_nan = not self._subtype.startswith("PCM")
+        # In Vorbis, libsndfile can land in the wrong place without knowing it.
+        self.can_seek = self._file.seekable() and self._subtype != "VORBIS"
         self.damage = "is cut short" if self._is_truncated() else None
 
     def close(self) -> None:
         self._file.close()
 
     def would_misread(self) -> bool:
-        """libsndfile garbles MP3 that is read in blocks, and needs to know a file's length."""
-        return self._subtype.startswith("MPEG") or not 0 < self._length < _UNKNOWN_LENGTH
+        """libsndfile garbles MP3 in blocks, needs a length, and ends at a join in an Ogg file."""
+        return (
+            self._subtype.startswith("MPEG")
+            or not 0 < self._length < _UNKNOWN_LENGTH
+            or (self._subtype in ("VORBIS", "OPUS") and self._is_joined_ogg())
+        )
+
+    def _is_joined_ogg(self) -> bool:
+        # Every page of one stream carries that stream's serial number.
+        serial = self._bytes_at(_OGG_SERIAL_OFFSET, 4)
+        tail = self._bytes_at(max(self._size - _OGG_PAGE_BYTES, 0), _OGG_PAGE_BYTES)
+        return not tail.startswith(serial, tail.rfind(b"OggS") + _OGG_SERIAL_OFFSET)
+
+    def _bytes_at(self, offset: int, count: int) -> bytes:
+        with Path(self._path).open("rb") as file:
+            file.seek(offset)
+            return file.read(count)
 
     def is_unfinished(self) -> bool:
         """Whether this is a WAV whose samples go on past the size that its header states."""
@@ -53,9 +73,7 @@ class SndfileDecoder:
         stated_end = int(riff[1]) + 8
         if self._length and self._size <= stated_end + PADDING_BYTES:
             return False
-        with open(self._path, "rb") as file:  # noqa: PTH123
-            file.seek(stated_end)
-            tagged = file.read(3) in _TAG_MARKS
+        tagged = self._bytes_at(stated_end, 3) in _TAG_MARKS
         return not tagged and bool(_NO_CHUNK_AFTER_DATA.search(self._log))
 
     def _is_truncated(self) -> bool:
@@ -69,10 +87,8 @@ class SndfileDecoder:
         if self._subtype in ("PCM_24", "PCM_32"):
             self._refuse_misplaced_padding()
         position = min(start, self._length)
-        if position and self._file.seekable():
+        if position:
             self._file.seek(position)
-        elif position:
-            self._file.read(position, "int16")
         # NumPy turns 16-bit samples into floats several times as fast as libsndfile does.
         dtype = "int16" if self._subtype == "PCM_16" else "float32"
         while position < self._length:

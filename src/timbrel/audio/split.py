@@ -3,6 +3,7 @@
 import csv
 import os
 import posixpath
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ PATH_COLUMNS = ("path", "filepath", "file", "filename")
 Column = Literal["fold", "group"]
 SPLIT_COLUMNS: tuple[Column, ...] = ("fold", "group")
 HEADER_LINES = 30  # Titles and notes may stand above the header.
+_NO_VALUE = re.compile(r"nan|n/a|#n/a|#.*[!?]")  # What failed formulas leave in a cell.
 
 
 class Split(NamedTuple):
@@ -117,6 +119,9 @@ def _read_rows(table: Path) -> tuple[Column, list[_Row]]:
             for line, record in records
             if record.get(path_column) and record.get(column)
         ]
+        for row in rows:
+            if _NO_VALUE.fullmatch(row.value):
+                raise DataError(f"{table}, line {row.line}: {row.value} is not a {column}.")
         if rows:
             return column, rows
     raise DataError(f"{table} has no row with both a path and a fold or a group.")
@@ -140,6 +145,6 @@ def _canonical(value: str) -> str:
     number = as_number(value)
     if value.isascii() and value.isdigit():
         return value.lstrip("0") or "0"
-    if number is not None and number.is_integer() and "e" not in value.casefold():
+    if number is not None and number.is_integer():
         return str(int(number))
     return composed(value).casefold()

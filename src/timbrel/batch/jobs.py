@@ -1,0 +1,76 @@
+"""What is done to each file of a batch. A job pickles, and turns a path into records."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import timbrel
+from timbrel.audio.files import AudioFile
+from timbrel.events import Event
+from timbrel.outputs.records import Record, result_record, sound_record
+
+if TYPE_CHECKING:
+    from timbrel.model.model import Model
+
+Job = Callable[[str], Iterable[Record]]
+
+
+@dataclass(frozen=True)
+class NameFile:
+    """One label for the whole file."""
+
+    model: "Model"
+    strictness: float
+
+    columns = ("path", "label", "nearest", "confidence", "bass", "treble", "attack")
+
+    def __call__(self, path: str) -> Iterator[Record]:
+        yield result_record(path, self.model.classify(path, strictness=self.strictness))
+
+
+@dataclass(frozen=True)
+class FindSounds:
+    """Every sound in the file. `options` are those of `Model.listen`."""
+
+    model: "Model"
+    options: dict[str, Any]
+
+    columns = ("path", "label", "start", "end", "decided", "confidence", "level_db")
+
+    def __call__(self, path: str) -> Iterator[Record]:
+        with AudioFile(path) as file:
+            for sound in whole_sounds(self.model.listen(file, **self.options)):
+                yield sound_record(path, sound) | {"rate": file.rate}
+
+
+@dataclass(frozen=True)
+class MeasureFile:
+    """The file's point, one column an axis."""
+
+    features: str
+
+    def axes(self) -> list[str]:
+        """The axes' names. Finding them also readies the analysis before workers are started."""
+        tone = np.sin(np.arange(8_000, dtype=np.float32))
+        return list(timbrel.measure(tone, 32_000, features=self.features).as_dict())
+
+    def __call__(self, path: str) -> Iterator[Record]:
+        point = timbrel.measure(path, features=self.features).as_dict()
+        # The analysis is in float32, so further digits would be noise.
+        yield {"path": path} | {axis: float(f"{value:.7g}") for axis, value in point.items()}
+
+
+def whole_sounds(events: Iterable[Event]) -> Iterator[Event]:
+    """The "end" events, in the order in which their sounds were announced."""
+    announced: deque[tuple[str, float]] = deque()
+    ended: dict[tuple[str, float], Event] = {}
+    for event in events:
+        if event.kind == "start":
+            announced.append((event.label, event.start))
+        else:
+            ended[event.label, event.start] = event
+        while announced and announced[0] in ended:
+            yield ended.pop(announced.popleft())

@@ -1,0 +1,90 @@
+"""Copying files, or cutting sounds, into a folder for each label."""
+
+import filecmp
+import re
+import shutil
+import warnings
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from timbrel.audio.files import AudioFile
+from timbrel.audio.naming import numbered
+from timbrel.errors import OutputError, TimbrelWarning
+from timbrel.outputs.records import Record
+
+LEAD_IN_S = 0.005  # A cut starts this much early, to keep the very start of the attack.
+MAX_WAV_SAMPLES = 1 << 30  # At three bytes each, more come close to the 4 GiB of a plain WAV.
+# A model may come from anyone, so its labels must not be able to name a place outside the folder.
+_NOT_IN_A_NAME = re.compile('[/\\\\:*?"<>|\x00-\x1f\ud800-\udfff]|^\\.|[. ]$|^$')
+
+
+class Sorter:
+    """Adds files under `folder`. It changes no original and replaces nothing.
+
+    A file that an earlier run put there is recognised, so a run can be repeated or resumed.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._names_used: dict[str, int] = {}
+
+    def add(self, record: Record) -> None:
+        """Files away the whole file of a record, or its sound if it has a start and an end."""
+        source = Path(record["path"])
+        name = f"{source.stem}_{record['start']:09.3f}.wav" if "start" in record else source.name
+        target = self._folder / _NOT_IN_A_NAME.sub("_", record["label"]) / name
+        # Searches pass over this name, and a resumed run arrives at it again and clears it away.
+        draft = target.with_name(f"._{zlib.crc32(bytes(source.absolute())):08x}.part")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                if "start" in record:
+                    _cut(source, max(record["start"] - LEAD_IN_S, 0), record["end"], draft)
+                else:
+                    shutil.copyfile(source, draft)
+                self._settle(draft, target)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise OutputError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+    def _settle(self, draft: Path, target: Path) -> None:
+        used = self._names_used.get(str(target), 0)
+        for count, name in enumerate(islice(numbered(target), used, None), used + 1):
+            if not name.exists() and not name.is_symlink():
+                draft.rename(name)
+            elif not (name.is_file() and filecmp.cmp(draft, name, shallow=False)):
+                continue
+            self._names_used[str(target)] = count
+            return
+
+
+def _cut(source: Path, start: float, end: float, target: Path) -> None:
+    """Saves a stretch as 24-bit WAV with all its channels, turned down if it would clip."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", TimbrelWarning)  # Tagging has reported any damage.
+        with AudioFile(source) as file:
+            peak = max([1.0, *(np.abs(block).max(initial=0) for block in file.frames(start, end))])
+        with AudioFile(source) as file:
+            huge = (end - start) * file.rate * file.channels > MAX_WAV_SAMPLES
+            blocks = (block / peak for block in file.frames(start, end))
+            _save(target, blocks, file.rate, file.channels, "RF64" if huge else "WAV")
+
+
+def _save(target: Path, blocks: Iterator[np.ndarray], rate: int, channels: int, kind: str) -> None:
+    try:
+        with (
+            target.open("wb") as file,
+            soundfile.SoundFile(
+                file.fileno(), "w", rate, channels, "PCM_24", format=kind, closefd=False
+            ) as wav,
+        ):
+            for block in blocks:
+                wav.write(block)
+    except soundfile.LibsndfileError as error:
+        raise OSError("the disk is full, or has failed") from error
