@@ -10,6 +10,7 @@ import numpy as np
 
 from timbrel.errors import AudioError
 
+MAX_CHANNELS = 64  # All that FFmpeg can convert to floats.
 SEEK_MARGIN_S = 0.5  # A lossy decoder needs some frames to settle after a jump.
 LENGTH_TOLERANCE_S = 0.15  # Encoders' delay and padding make a stated length this inexact.
 
@@ -47,6 +48,10 @@ class FFmpegDecoder:
             self._first = first
             self.rate: int = first.sample_rate
             self.channels: int = first.layout.nb_channels
+            if self.channels > MAX_CHANNELS:
+                raise AudioError(
+                    f"It has {self.channels} channels; in this format the limit is {MAX_CHANNELS}."
+                )
             self.close = stack.pop_all().close
 
     def frames(self, start: int, block_frames: int) -> Iterator[np.ndarray]:
