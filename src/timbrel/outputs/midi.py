@@ -1,17 +1,17 @@
-"""MIDI notes, to a port of Timbrel's own or to an existing one."""
+"""Events as MIDI notes, sent to a port that a process of its own holds (see midi_port.py)."""
 
+import json
+import subprocess
 import sys
-import time
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from timbrel.errors import OutputError, import_extra
+from timbrel.errors import OutputError
 from timbrel.events import Event
 from timbrel.outputs.notes import Note, velocity
 from timbrel.outputs.relay import Output
-
-OWN_PORT = "Timbrel"
-DRAIN_S = 0.1  # JACK sends on its next cycle; closing sooner would lose the last note-offs.
 
 
 class MidiOutput(Output):
@@ -20,37 +20,29 @@ class MidiOutput(Output):
     def __init__(
         self, port: str, notes: Mapping[str, Note], typical_db: Mapping[str, float]
     ) -> None:
-        self._mido = import_extra("mido", "midi")
-        self._rtmidi = import_extra("rtmidi", "midi")
         self._wanted = port
         self._notes = notes
         self._typical_db = typical_db
         self._sounding: dict[Note, tuple[str, float]] = {}
-        self._port: Any = None
-        self._backend, self._lookout = self._find_system()
-        self._open()
-        self.name = f"MIDI to '{self._port.name}'"
+        self._process: Any = None
+        self.name = f"MIDI to '{self._open()}'"
 
     def check(self) -> None:
-        # Sending to an unplugged port raises nothing, so it has to be looked for.
-        if self._wanted and self._port and self._port.name not in self._lookout.get_ports():
-            self._port.close()
-            self._port = None
-            self._sounding.clear()
-            raise OutputError("the port is gone")
-        if self._port is None:
+        if self._process is None:
             self._open()
+        else:
+            self._ask(None)
 
     def send(self, event: Event) -> None:
         note = self._notes.get(event.label)
-        if note is None or self._port is None:
+        if note is None or self._process is None:
             return
         sound = (event.label, event.start)
         if event.kind == "start":
             if note in self._sounding:
                 self._stop(note)
             self._sounding[note] = sound
-            self._write("note_on", note, velocity(event.level_db, self._typical_db[event.label]))
+            self._ask([*note, velocity(event.level_db, self._typical_db[event.label])])
         elif self._sounding.get(note) == sound:
             self._stop(note)
 
@@ -59,64 +51,36 @@ class MidiOutput(Output):
             self._stop(note)
 
     def close(self) -> None:
-        if self._port is not None:
-            time.sleep(DRAIN_S)
-            self._port.close()
+        process, self._process = self._process, None
+        self._sounding.clear()
+        if process is not None:
+            with suppress(OSError):
+                process.stdin.close()
+            process.wait()
+            process.stdout.close()
 
     def _stop(self, note: Note) -> None:
         del self._sounding[note]
-        self._write("note_off", note, 0)
+        self._ask([*note, 0])
 
-    def _write(self, kind: str, note: Note, strength: int) -> None:
-        self._port.send(
-            self._mido.Message(kind, channel=note.channel - 1, note=note.number, velocity=strength)
-        )
-
-    def _find_system(self) -> tuple[Any, Any]:
-        """The first of ALSA, JACK and so on that runs and has the port, and a client of it."""
-        names: list[str] = []
-        runs = False
-        for api in self._mido.Backend("mido.backends.rtmidi").module.get_api_names():
-            try:
-                lookout = self._rtmidi.MidiOut(getattr(self._rtmidi, f"API_{api}"), OWN_PORT)
-            except self._rtmidi.RtMidiError:
-                continue
-            runs = True
-            ports = lookout.get_ports()
-            if not self._wanted or self._matches(ports):
-                return self._mido.Backend("mido.backends.rtmidi", api=api), lookout
-            names += ports
-        if not runs:
-            raise OutputError(
-                "No MIDI system is running. On Linux, load ALSA's sequencer"
-                " (sudo modprobe snd-seq) or start JACK."
+    def _open(self) -> str:
+        with tempfile.TemporaryFile() as complaints:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "timbrel.outputs.midi_port"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=complaints,
+                start_new_session=True,
             )
-        listed = f"The ports are: {', '.join(names)}." if names else "There are no ports."
-        raise OutputError(f"No MIDI port matches '{self._wanted}'. {listed}")
+        return self._ask(self._wanted)["port"]
 
-    def _matches(self, names: list[str]) -> list[str]:
-        exact = [name for name in names if name == self._wanted]
-        return exact or [name for name in names if self._wanted.casefold() in name.casefold()]
-
-    def _open(self) -> None:
-        try:
-            if self._wanted:
-                self._port = self._backend.open_output(self._only_match())
-            elif sys.platform == "win32":
-                raise OutputError(
-                    "Windows has no virtual MIDI ports. Make one with a program such as loopMIDI,"
-                    " and give its name: --midi loopMIDI"
-                )
-            else:
-                self._port = self._backend.open_output(OWN_PORT, virtual=True, client_name=OWN_PORT)
-        except (OSError, self._rtmidi.RtMidiError) as error:
-            raise OutputError(f"Cannot open the MIDI port: {error}") from error
-
-    def _only_match(self) -> str:
-        found = self._matches(self._lookout.get_ports())
-        if len(found) != 1:
-            raise OutputError(
-                f"{len(found)} MIDI ports match '{self._wanted}': {', '.join(found)}."
-                " Give more of the name."
-            )
-        return found[0]
+    def _ask(self, request: object) -> dict[str, str]:
+        with suppress(OSError):  # A process that has died shows in its missing answer.
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+        line = self._process.stdout.readline()
+        answer = json.loads(line) if line else {"error": "The MIDI system stopped."}
+        if "error" in answer:
+            self.close()
+            raise OutputError(answer["error"])
+        return answer

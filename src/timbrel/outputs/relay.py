@@ -58,8 +58,7 @@ class Relay:
 
     def finish(self) -> None:
         """Lets the output release and close once it has sent what is waiting. Never waits."""
-        for job in (self._output.release, self._output.close, None):
-            self._jobs.put(job)
+        self._jobs.put(None)
 
     def send(self, event: Event) -> None:
         self.do(lambda: self._output.send(event))
@@ -86,6 +85,8 @@ class Relay:
             except queue.Empty:
                 continue
             if job is None:
+                self._attempt("job", self._output.release)
+                self._attempt("job", self._output.close)
                 return
             self._attempt("job", job)
 
