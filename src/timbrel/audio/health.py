@@ -20,7 +20,7 @@ CLIPPING = "The input is clipping. Turn its gain down, or move away from the mic
 
 
 def is_clipped(samples: np.ndarray) -> bool:
-    return np.count_nonzero(np.abs(samples) >= FULL_SCALE) >= CLIPPED_SAMPLES
+    return int(np.count_nonzero(np.abs(samples) >= FULL_SCALE)) >= CLIPPED_SAMPLES
 
 
 class Health:

@@ -10,42 +10,12 @@ from timbrel.audio.source import Gap
 from timbrel.cli.display import Display
 from timbrel.cli.terminal import say
 from timbrel.errors import AudioError
-from timbrel.outputs.recording import Recording
+from timbrel.outputs.recording import Recording, Timer
 
 UNDO_KEYS = "uU\b\x7f"
 QUIT_KEYS = "qQ"
 # The microphone hears a key go down a little before the terminal reports it, and then come up.
 KEY_NOISE_S = (-0.15, 0.3)
-SHORTEST_PIECE_S = 1.0  # Of a timed recording that was stopped early.
-
-
-class Timer:
-    """Cuts a stream by the clock, as `Cutter` does by its sounds."""
-
-    def __init__(self, rate: int, seconds: float) -> None:
-        self._rate = rate
-        self._length = round(seconds * rate)
-        self._blocks: list[np.ndarray] = []
-        self._count = 0
-        self._start = 0.0
-
-    def push(self, samples: np.ndarray) -> list[Cut]:
-        self._blocks.append(samples)
-        self._count += len(samples)
-        cuts = []
-        while self._count >= self._length:
-            cuts.append(self._cut())
-        return cuts
-
-    def close(self) -> list[Cut]:
-        return [self._cut()] if self._count >= SHORTEST_PIECE_S * self._rate else []
-
-    def _cut(self) -> Cut:
-        piece, rest = np.split(np.concatenate(self._blocks), [self._length])
-        self._blocks, self._count = [rest], len(rest)
-        cut = Cut(self._start, piece)
-        self._start += len(piece) / self._rate
-        return cut
 
 
 class Takes:

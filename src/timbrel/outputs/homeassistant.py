@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
@@ -45,7 +44,7 @@ def discovery(topics: Topics, labels: Sequence[str]) -> dict[str, dict[str, Any]
     shared = {
         "availability_topic": topics.status,
         "device": {"identifiers": [node], "name": f"Timbrel {place}".strip(), "model": "Timbrel"},
-        "origin": {"name": "Timbrel", "sw_version": version("timbrel")},
+        "origin": {"name": "Timbrel"},
     }
     configs = {
         f"{DISCOVERY_PREFIX}/event/{node}/heard/config": {

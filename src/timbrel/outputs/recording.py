@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from timbrel.analysis.cutting import Cut
 from timbrel.audio.files import write_new_wav
 from timbrel.audio.folders import check_label
 from timbrel.errors import OutputError
+
+SHORTEST_PIECE_S = 1.0  # Of a timed recording that was stopped early.
 
 
 def prepare_folder(folder: Path) -> None:
@@ -19,6 +22,35 @@ def prepare_folder(folder: Path) -> None:
         raise OutputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     if not os.access(folder, os.W_OK):
         raise OutputError(f"Cannot write to {folder}: permission denied.")
+
+
+class Timer:
+    """Cuts a stream by the clock, as `Cutter` does by its sounds."""
+
+    def __init__(self, rate: int, seconds: float) -> None:
+        self._rate = rate
+        self._length = round(seconds * rate)
+        self._blocks: list[np.ndarray] = []
+        self._count = 0
+        self._start = 0.0
+
+    def push(self, samples: np.ndarray) -> list[Cut]:
+        self._blocks.append(samples)
+        self._count += len(samples)
+        cuts = []
+        while self._count >= self._length:
+            cuts.append(self._cut())
+        return cuts
+
+    def close(self) -> list[Cut]:
+        return [self._cut()] if self._count >= SHORTEST_PIECE_S * self._rate else []
+
+    def _cut(self) -> Cut:
+        piece, rest = np.split(np.concatenate(self._blocks), [self._length])
+        self._blocks, self._count = [rest], len(rest)
+        cut = Cut(self._start, piece)
+        self._start += len(piece) / self._rate
+        return cut
 
 
 class Recording:
