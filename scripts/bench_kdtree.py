@@ -4,7 +4,6 @@ Times are CPU time, the best of several turns. Bulk answers are checked against 
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +12,7 @@ from functools import partial
 from os import environ
 
 import numpy as np
+from benchkit import print_table, run
 from pykdtree.kdtree import KDTree as PyKDTree
 from scipy.spatial import cKDTree
 from threadpoolctl import threadpool_limits
@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from timbrel.classifiers import KDTree
 
 TREES = (KDTree, cKDTree, PyKDTree)
+COLUMNS = ("Points", "Timbrel", "SciPy", "pykdtree")
 QUERIES = 20_000
 # The other trees need milliseconds for each query in 64 dimensions.
 WIDE_QUERIES = 1000
@@ -62,44 +63,36 @@ def best_ms(jobs: list[Callable], turns: int) -> np.ndarray:
     return times.min(axis=0) * 1000
 
 
-def table(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
-
-
-def row(name: str, *cells: str) -> None:
-    print(f"| {' | '.join([name, *cells])} |", flush=True)
-
-
 def against_ours(times: np.ndarray) -> list[str]:
     return [f"{times[0]:.2f}", *(f"{other:.2f} ({other / times[0]:.1f}x)" for other in times[1:])]
 
 
 def bulk(random: np.random.Generator, shrink: int, turns: int) -> None:
-    steps = (
-        f"{step}: {name}"
-        for step in ("Build", "Query")
-        for name in ("Timbrel", "SciPy", "pykdtree")
-    )
-    table(f"{QUERIES // shrink:,} queries, ms", *steps)
+    builds, searches = [], []
     for make, count, width, k in CASES:
         count //= shrink
         points, queries = np.split(make(random, count + QUERIES // shrink, width), [count])
         trees = [tree(points) for tree in TREES]
         np.testing.assert_allclose(*(tree.query(queries, k=k)[0] for tree in trees[:2]))
-        builds = best_ms([partial(tree, points) for tree in TREES], turns)
-        searches = best_ms([partial(tree.query, queries, k=k) for tree in trees], turns)
-        name = f"{count:,} x {width} {make.__name__}, k = {k}"
-        row(name, *against_ours(builds), *against_ours(searches))
+        name = f"{count:,} x {width} {make.__name__}"
+        times = best_ms([partial(tree.query, queries, k=k) for tree in trees], turns)
+        searches.append([f"{name}, k = {k}", *against_ours(times)])
+        if k == 1:
+            times = best_ms([partial(tree, points) for tree in TREES], turns)
+            builds.append([name, *against_ours(times)])
+    print_table(f"{QUERIES // shrink:,} queries, ms", COLUMNS, searches)
+    print_table("Building, ms", COLUMNS, builds)
 
 
 def split_rules(random: np.random.Generator, shrink: int, turns: int) -> None:
-    table(f"{QUERIES // shrink:,} queries, ms", '`split="widest"`', '`split="cycle"`')
-    count = 20_000 // shrink
+    count, rows = 20_000 // shrink, []
     for name, scales in ("equal axes", 1), ("each axis half the last", 0.5 ** np.arange(8)):
         points, queries = np.split(gaussian(random, count + QUERIES // shrink, 8) * scales, [count])
         trees = KDTree(points, split="widest"), KDTree(points, split="cycle")
         times = best_ms([partial(tree.query, queries) for tree in trees], turns)
-        row(f"{count:,} x 8 gaussian, {name}", *against_ours(times))
+        rows.append([f"{count:,} x 8 gaussian, {name}", *against_ours(times)])
+    title = f"{QUERIES // shrink:,} queries with each `split` rule, ms"
+    print_table(title, ["Points", "widest", "cycle"], rows)
 
 
 def brute_force(points: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -116,18 +109,22 @@ def wide(random: np.random.Generator, shrink: int, turns: int) -> None:
     np.testing.assert_allclose(*(tree.query(queries)[0] for tree in trees[:2]))
     jobs = [partial(tree.query, queries) for tree in trees]
     times = best_ms([*jobs, partial(brute_force, points, queries)], turns)
-    table(f"{len(queries):,} queries, ms", "Timbrel", "SciPy", "pykdtree", "Brute force")
-    row(f"{len(points):,} x 64 gaussian", *against_ours(times))
+    row = [f"{len(points):,} x 64 gaussian", *against_ours(times)]
+    print_table(
+        f"{len(queries):,} queries in many dimensions, ms", [*COLUMNS, "Brute force"], [row]
+    )
 
 
 def single(random: np.random.Generator, shrink: int, turns: int) -> None:
-    table("One call, µs", "Timbrel `find_nearest`", "SciPy `query`", "pykdtree `query`")
+    rows = []
     for _, count, width, _ in CASES[:3]:
         points = gaussian(random, count // shrink, width)
         queries = list(gaussian(random, SINGLE_CALLS // shrink, width)[:, None])
         calls = KDTree(points).find_nearest, cKDTree(points).query, PyKDTree(points).query
         times = best_ms([partial(call_each, call, queries) for call in calls], turns)
-        row(f"{len(points):,} x {width} gaussian", *against_ours(times * 1000 / len(queries)))
+        microseconds = times * 1000 / len(queries)
+        rows.append([f"{len(points):,} x {width} gaussian", *against_ours(microseconds)])
+    print_table("One call of `find_nearest`, or of the others' `query`, µs", COLUMNS, rows)
 
 
 def call_each(call: Callable, queries: list[np.ndarray]) -> None:
@@ -141,12 +138,10 @@ def start_up() -> None:
         "import time; from timbrel.classifiers import KDTree; start = time.process_time(); "
         "KDTree.warm_up(); print(f'{time.process_time() - start:.2f}', end='')"
     )
-    table("Loading the compiled search", "Seconds")
     with tempfile.TemporaryDirectory() as cache:
         environment = environ | {"NUMBA_CACHE_DIR": cache, "OPENBLAS_NUM_THREADS": "1"}
-        for name in ("First time, compiling", "From the cache"):
-            command = [sys.executable, "-c", program]
-            row(name, subprocess.check_output(command, env=environment, text=True))
+        seconds = [run(sys.executable, "-c", program, env=environment) for _ in range(2)]
+    print_table("Loading the compiled search, s", ["Compiling", "From the cache"], [seconds])
 
 
 def main() -> None:
