@@ -38,6 +38,11 @@ def _spans(frames: int) -> np.ndarray:
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+def glance_axes(glance: int, top_hz: float) -> int:
+    spans = len(_spans(GLANCE_FRAMES[glance] + 1))
+    return 2 * (bands_below("hit", top_hz) + spans * SPAN_BANDS) + SPAN_BANDS
+
+
 def glance_points(
     glance: int, onsets: np.ndarray, samples: History, detector: OnsetDetector, top_hz: float
 ) -> np.ndarray:

@@ -17,17 +17,14 @@ def pieces(blocks: Iterable[np.ndarray], rate: int, top_hz: float) -> Iterator[S
     framer = Framer(rate, SOUND_FRAMES)
     held: list[np.ndarray] = []
 
-    def sound(spectra: np.ndarray) -> Sound:
-        return Sound(spectra, spectra @ framer.bank, framer.spectrum.bin_hz, top_hz)
-
     for block, last in _steps(blocks, 8 * rate):
         held.append(framer.push(framer.with_ending(block) if last else block))
         while sum(map(len, held)) > LONGEST_FRAMES:
             spectra = np.concatenate(held)
             cut = SHORTEST_FRAMES + spectra[SHORTEST_FRAMES:LONGEST_FRAMES].sum(axis=1).argmin()
-            yield sound(spectra[:cut])
+            yield _sound(spectra[:cut], framer, top_hz)
             held = [spectra[cut:]]
-    yield sound(held[0] if len(held) == 1 else np.concatenate(held))
+    yield _sound(held[0] if len(held) == 1 else np.concatenate(held), framer, top_hz)
 
 
 def _steps(blocks: Iterable[np.ndarray], most: int) -> Iterator[tuple[np.ndarray, bool]]:
@@ -39,3 +36,13 @@ def _steps(blocks: Iterable[np.ndarray], most: int) -> Iterator[tuple[np.ndarray
                 yield waiting, False
             waiting = block[start : start + most]
     yield np.zeros(1, np.float32) if waiting is None else waiting, True
+
+
+def as_one_sound(samples: np.ndarray, rate: int, top_hz: float) -> Sound:
+    """Audio that is short enough to hold, whatever its length."""
+    framer = Framer(rate, SOUND_FRAMES)
+    return _sound(framer.push(framer.with_ending(samples)), framer, top_hz)
+
+
+def _sound(spectra: np.ndarray, framer: Framer, top_hz: float) -> Sound:
+    return Sound(spectra, spectra @ framer.bank, framer.spectrum.bin_hz, top_hz)

@@ -10,9 +10,9 @@ ONSET_BANDS = 12
 # Spans of frames from the onset, doubling in length up to a second.
 ONSET_EDGES = np.array([0, 2, 4, 8, 16, 32, 64, 128])
 _FRAMES = np.arange(ONSET_EDGES[-1])
-ONSET_SPANS = (
-    (ONSET_EDGES[:-1, None] <= _FRAMES) & (ONSET_EDGES[1:, None] > _FRAMES)
-) / np.diff(ONSET_EDGES)[:, None].astype(np.float32)
+ONSET_SPANS = ((ONSET_EDGES[:-1, None] <= _FRAMES) & (ONSET_EDGES[1:, None] > _FRAMES)) / np.diff(
+    ONSET_EDGES
+)[:, None].astype(np.float32)
 LENGTH_POWERS = np.array([[0.5], [0.1], [0.01]], np.float32)
 RHYTHM_BANDS = 4
 RHYTHM_FFT = 1024

@@ -1,0 +1,22 @@
+"""`timbrel info`."""
+
+from pathlib import Path
+
+import click
+
+from timbrel.cli import options
+
+
+@click.command("info")
+@options.model_argument
+def command(model_path: Path) -> None:
+    """Show what a model knows, and how soon and how well it answers.
+
+    \b
+    Example:
+      timbrel info kit.timbrel
+    """
+    from timbrel.cli.account import show_account
+    from timbrel.model.file import load
+
+    show_account(load(model_path))

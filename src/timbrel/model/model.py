@@ -1,0 +1,147 @@
+"""A trained model."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from timbrel.analysis.families import Recipe
+from timbrel.analysis.sound import Sound
+from timbrel.audio.files import AudioFile
+from timbrel.audio.source import Gap, Source
+from timbrel.events import UNKNOWN, Event, Result
+from timbrel.model.judge import ClassifierName, Judge, tolerance
+from timbrel.model.listener import Ears, Listener
+from timbrel.model.measuring import Audio, averaged, pieces_of, point_of
+from timbrel.model.stream import Settings
+from timbrel.model.summary import Summary
+
+if TYPE_CHECKING:
+    from timbrel.audio.examples import Example
+
+# Steady sound this faint is a quiet room or a preamp's hiss, however much it is like rain.
+ROOM_TONE_DB = -60
+ROOM_TONE_POWER = 0.3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `timbrel.train` or `timbrel.load`."""
+
+    labels: tuple[str, ...]
+    recipe: Recipe
+    judge: Judge
+    ears: Ears
+    summary: Summary
+    held_out: list[tuple["Example", str]] = field(default_factory=list)
+    """Each training example and its cross-validated answer. It is not saved."""
+
+    def __repr__(self) -> str:
+        return f"Model(labels={self.labels}, features={self.features!r}, classifier={self.classifier!r})"
+
+    @property
+    def features(self) -> str:
+        return "classic" if self.recipe.families == ("classic",) else "full"
+
+    @property
+    def classifier(self) -> ClassifierName:
+        return self.judge.classifier
+
+    @property
+    def centroids(self) -> np.ndarray:
+        """A row for each label, in the space of `locate`."""
+        return self.judge.centroids[: len(self.labels)]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model as one file, replacing it only once the new one is whole."""
+        from timbrel.model.file import save
+
+        save(self, path)
+
+    def locate(self, audio: Audio, rate: int | None = None) -> np.ndarray:
+        """Where a file, or an array at `rate`, lies in the space that the classifier uses."""
+        return self.judge.locate(point_of(audio, rate, self.recipe))
+
+    def classify(self, audio: Audio, rate: int | None = None, *, strictness: float = 0.5) -> Result:
+        """Names a file, or an array at `rate`. A long one gets the label of most of its sound."""
+        most_strange = tolerance(strictness)
+
+        def weigh(sound: Sound) -> np.ndarray:
+            """Bass, treble and attack; each label's chance; a vote for a label or for unknown."""
+            point = self.recipe.point(sound)
+            votes = np.zeros(len(self.labels) + 1)
+            if sound.silent:
+                return np.concatenate((point[:3], votes[1:], votes))
+            chances, taught, strangeness = self.judge.assess(point[None])
+            known = strangeness[0] <= most_strange and taught[0] >= min(strictness, 0.9)
+            room_tone = (
+                sound.level_db < ROOM_TONE_DB
+                and np.median(sound.energy) > ROOM_TONE_POWER
+                and self._is_taught_louder(sound)
+            )
+            votes[chances.argmax() if known and not room_tone else -1] = 1
+            return np.concatenate((point[:3], chances[0], votes))
+
+        values = averaged(pieces_of(audio, rate, self.recipe.top_hz), weigh)
+        bass, treble, attack = values[:3].tolist()
+        chances, votes = values[3 : 3 + len(self.labels)], values[3 + len(self.labels) :]
+        if not votes.any():
+            return Result(UNKNOWN, None, 0.0, bass, treble, attack)
+        known = votes.argmax() < len(self.labels)
+        best = (votes if known else chances).argmax()
+        nearest, by_label = self.labels[best], dict(zip(self.labels, chances.tolist(), strict=True))
+        label = nearest if known else UNKNOWN
+        return Result(label, nearest, by_label[nearest], bass, treble, attack, by_label)
+
+    def _is_taught_louder(self, sound: Sound) -> bool:
+        return min(self.summary.level_db.values()) > sound.level_db + 20
+
+    def listener(
+        self,
+        rate: int,
+        *,
+        unknown: bool = False,
+        strictness: float = 0.5,
+        min_level: float | None = None,
+        latency: float | None = None,
+    ) -> Listener:
+        """For audio that you supply block by block. The options are those of `listen`."""
+        settings = Settings(unknown, strictness, min_level, latency)
+        return Listener(rate, self.labels, self.ears, self.recipe, self.summary, settings)
+
+    def listen(
+        self,
+        source: str | os.PathLike[str] | Source | None = None,
+        *,
+        device: str | int | None = None,
+        channel: int | None = None,
+        unknown: bool = False,
+        strictness: float = 0.5,
+        min_level: float | None = None,
+        latency: float | None = None,
+    ) -> Iterator[Event]:
+        """The start and end events of the microphone, or of a file.
+
+        `unknown` also gives untaught sounds. `min_level` is in dBFS and `latency` in ms.
+        """
+        if source is None:
+            from timbrel.audio.microphone import Microphone
+
+            source = Microphone(device, channel)
+        elif isinstance(source, str | os.PathLike):
+            source = AudioFile(source, channel)
+        listener = self.listener(
+            source.rate,
+            unknown=unknown,
+            strictness=strictness,
+            min_level=min_level,
+            latency=latency,
+        )
+        with source:
+            for block in source.blocks():
+                yield from (
+                    listener.skip(block.samples) if isinstance(block, Gap) else listener.push(block)
+                )
+        yield from listener.close()

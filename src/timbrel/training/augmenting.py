@@ -1,0 +1,100 @@
+"""Copies of a clip as other rooms, microphones and days would give it. All of it is synthetic."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from timbrel.analysis.frames import quick_size
+
+ROOMS = 96
+ROOM_SECONDS = 0.6
+NOISES = 8
+NOISE_SECONDS = 2
+
+
+def random_colour(hz: np.ndarray, depth_db: float, rng: np.random.Generator) -> np.ndarray:
+    """A smooth random gain for each frequency, wandering by about `depth_db`."""
+    knots = np.arange(5, 15, 0.75)
+    curve = np.interp(np.log2(hz + 20), knots, rng.normal(0, depth_db, len(knots)))
+    return 10 ** (curve / 20)
+
+
+@lru_cache(maxsize=4 * ROOMS)
+def room_response(rate: int, number: int) -> np.ndarray:
+    """The impulse response of one of a fixed set of rooms, each with its own microphone."""
+    rng = np.random.default_rng([1, number])
+    size = quick_size(rate * ROOM_SECONDS)
+    hz, time = np.fft.rfftfreq(size, 1 / rate), np.arange(size) / rate
+    decay_seconds, direct_db = rng.uniform(0.1, RT), rng.uniform(*DRR)
+    if number >= ROOMS:
+        decay_seconds, direct_db = decay_seconds / 2, rng.uniform(*DRY)
+    colour = random_colour(hz, COLOUR, rng)
+    colour /= np.sqrt(1 + (np.exp(rng.uniform(np.log(20), np.log(180))) / (hz + 1)) ** 4)
+    # A quarter are headsets at 16 kHz; the others roll off gently.
+    top_hz, order = (7400, 60) if number % 4 == 3 else (rng.uniform(9000, 24000), 8)
+    colour /= np.sqrt(1 + (hz / top_hz) ** order)
+    echoes = rng.standard_normal(size) * 10 ** (-3 * time / decay_seconds) * (time > 0.002)
+    tail = np.fft.rfft(echoes) / np.sqrt(1 + (hz / rng.uniform(3000, 12000)) ** 2)
+    tail *= 10 ** (-direct_db / 20) / np.sqrt(np.mean(abs(tail[hz < 4000]) ** 2))
+    return np.fft.irfft((1 + tail) * minimum_phase(colour), size).astype(np.float32)
+
+
+def minimum_phase(gain: np.ndarray) -> np.ndarray:
+    """The causal filter with these gains, which does not smear an attack backwards in time."""
+    cepstrum = np.fft.irfft(np.log(np.maximum(gain, 1e-5)))
+    half = len(cepstrum) // 2
+    cepstrum[1:half] *= 2
+    cepstrum[half + 1 :] = 0
+    return np.exp(np.fft.rfft(cepstrum))
+
+
+@lru_cache(maxsize=4 * NOISES)
+def noise_loop(rate: int, number: int) -> np.ndarray:
+    """Steady noise at 0 dB, from hiss to rumble, that repeats without a seam."""
+    rng = np.random.default_rng([2, number])
+    size = quick_size(rate * NOISE_SECONDS)
+    hz = np.fft.rfftfreq(size, 1 / rate)
+    colour = random_colour(hz, 4, rng) * (hz + 60) ** (-number / NOISES) * (hz > 20)
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * colour, size)
+    return (noise / noise.std()).astype(np.float32)
+
+
+def noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
+    loop = noise_loop(rate, int(rng.integers(NOISES)))
+    start = rng.integers(len(loop))
+    return np.resize(np.concatenate((loop[start : start + length], loop[:start][:length])), length)
+
+
+@lru_cache(maxsize=64)
+def _room_spectrum(rate: int, number: int, size: int) -> np.ndarray:
+    return np.fft.rfft(room_response(rate, number), size, norm="ortho")
+
+
+DRY = (0, 20)
+RT = 1.2
+DRR = (-11, 14)
+COLOUR = 5
+SPEED = 0.05
+
+
+def in_room(
+    samples: np.ndarray, rate: int, rng: np.random.Generator, wet: bool = True
+) -> np.ndarray:
+    """The clip played a little faster or slower in a random room, with the room's tail."""
+    length = len(samples) + int(rate * ROOM_SECONDS)
+    size = quick_size(1.08 ** np.ceil(np.log(length) / np.log(1.08) + 0.3))
+    heard = np.fft.rfft(samples, size, norm="forward")
+    heard *= _room_spectrum(rate, int(rng.integers(ROOMS)) + (0 if wet else ROOMS), size)
+    stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED)), -2))
+    played = np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size]
+    return played * np.float32(np.sqrt(size))
+
+
+def elsewhere(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """The clip in a random room, with noise 15 to 50 dB down that starts and ends beyond it."""
+    played = in_room(samples, rate, rng)
+    level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 50) / 20)
+    before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.3))
+    mixed = noise(before + len(played) + after, rate, rng) * np.float32(level)
+    mixed[before : before + len(played)] += played
+    return mixed

@@ -1,0 +1,95 @@
+"""Reading each example once, and measuring it whole, as it is and in other rooms."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from timbrel.analysis.families import Recipe
+from timbrel.analysis.levels import loudest_db
+from timbrel.analysis.pieces import as_one_sound, pieces
+from timbrel.analysis.segments import FRAME_SECONDS
+from timbrel.audio.examples import Example
+from timbrel.audio.files import AudioFile, read_audio
+from timbrel.model.summary import Kind
+from timbrel.training.augmenting import elsewhere
+from timbrel.training.shapes import shape_of
+
+# A long recording is learned from this many of its pieces, spread over its length.
+MOST_PIECES = 24
+
+
+@dataclass
+class Piece:
+    """Up to eight seconds of an example."""
+
+    points: np.ndarray
+    """The clean point, then one for each augmented copy."""
+    kind: Kind
+    seconds: float
+    level_db: float
+    whole: tuple[float, float]
+    """Its audible part, in seconds from the start of the file."""
+    sounds: list[tuple[float, float]]
+    """Each separate sound in it."""
+
+
+@dataclass
+class Clip:
+    example: Example
+    fingerprint: bytes = b""
+    """The same for the same audio. It also seeds the copies, so a file's name changes nothing."""
+    pieces: list[Piece] = field(default_factory=list)
+    """Empty for silence."""
+
+
+def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
+    digest, offset = hashlib.blake2b(digest_size=8), example.start or 0.0
+    only_block: list[np.ndarray] = []
+
+    def blocks(file: AudioFile) -> Iterator[np.ndarray]:
+        for number, block in enumerate(file.blocks(offset, example.end)):
+            digest.update(np.ascontiguousarray(block).data)
+            only_block[:] = [block] if number == 0 else []
+            yield block
+
+    found: list[tuple[float, Piece]] = []
+    with AudioFile(example.path) as file:
+        rate, start = file.rate, offset
+        for sound in pieces(blocks(file), rate, recipe.top_hz):
+            if not sound.silent:
+                shape = shape_of(sound)
+                # A frame holds the 32 ms before its end.
+                spans = [
+                    (
+                        max(start + (first - 3) * FRAME_SECONDS, offset),
+                        min(start + stop * FRAME_SECONDS, example.end or np.inf),
+                    )
+                    for first, stop in [(sound.span.start, sound.span.stop), *shape.spans]
+                ]
+                piece = Piece(
+                    recipe.point(sound)[None], shape.kind, shape.seconds, 0, spans[0], spans[1:]
+                )
+                found.append((sound.level_db, piece))
+            start += len(sound.full_mel) * FRAME_SECONDS
+    if not found:
+        return Clip(example)
+
+    loudest = max(level_db for level_db, _ in found)
+    kept = [piece for level_db, piece in found if level_db > loudest - 25]
+    kept = [kept[i] for i in np.linspace(0, len(kept) - 1, min(len(kept), MOST_PIECES), dtype=int)]
+    for number, piece in enumerate(kept):
+        if only_block:
+            samples = only_block[0][slice(*(round((time - offset) * rate) for time in piece.whole))]
+        else:
+            samples = read_audio(example.path, *piece.whole)[0]
+        piece.level_db = loudest_db(samples, rate)
+        rng = np.random.default_rng([number, *digest.digest()])
+        wanted = copies if len(kept) < 4 else 2
+        copied = (
+            as_one_sound(elsewhere(samples - samples.mean(), rate, rng), rate, recipe.top_hz)
+            for _ in range(wanted)
+        )
+        piece.points = np.vstack((piece.points, *map(recipe.point, copied)))
+    return Clip(example, digest.digest(), kept)

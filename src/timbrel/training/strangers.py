@@ -1,0 +1,104 @@
+"""Synthetic everyday noises, which teach a listening model what to stay quiet about."""
+
+import numpy as np
+
+from timbrel.training.augmenting import noise, random_colour
+
+Generator = np.random.Generator
+
+
+def _between(rng: Generator, low: float, high: float) -> float:
+    """Even on a log scale, as pitches and durations are."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _filtered(
+    samples: np.ndarray, rate: int, rng: Generator, centres: list[float], octaves: float
+) -> np.ndarray:
+    hz = np.fft.rfftfreq(len(samples), 1 / rate)
+    distances = np.log2((hz + 10) / np.array(centres)[:, None]) / octaves
+    gain = (1 / (1 + distances**2) ** 1.5).sum(axis=0) * random_colour(hz, 4, rng)
+    return np.fft.irfft(np.fft.rfft(samples) * gain, len(samples))
+
+
+def _swell(time: np.ndarray, rise: float, fall: float) -> np.ndarray:
+    return -np.expm1(-time / rise) * np.exp(-time / fall)
+
+
+def clink(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """Something hard that rings: crockery, keys, a knock on wood."""
+    lowest, ring = _between(rng, 150, 5000), _between(rng, 0.004, 0.12)
+    impacts = np.zeros(len(time))
+    for _ in range(rng.integers(2, 12)):
+        hz = lowest * _between(rng, 1, 6)
+        if hz < 0.48 * rate:
+            impacts += (
+                rng.normal()
+                * np.sin(2 * np.pi * hz * time)
+                * np.exp(-time / (ring * _between(rng, 0.4, 2)))
+            )
+    if rng.random() < 0.4:
+        bounce = int(rate * _between(rng, 0.004, 0.06))
+        impacts[bounce:] += rng.uniform(0.3, 1.5) * impacts[:-bounce].copy()
+    return impacts + _between(rng, 0.02, 1) * rng.standard_normal(len(time)) * np.exp(-time / 0.002)
+
+
+def burst(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """Shaped noise: a click, a thud, a splash, a breath."""
+    hiss = rng.standard_normal(len(time)) * _swell(
+        time, _between(rng, 0.0002, 0.08), _between(rng, 0.002, 0.3)
+    )
+    return _filtered(hiss, rate, rng, [_between(rng, 60, 9000)], _between(rng, 0.5, 4))
+
+
+def syllable(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """A voice of any size, sometimes after a consonant."""
+    pitch = _between(rng, 85, 600) * np.exp(rng.normal(0, 0.6) * time)
+    buzz = np.diff(np.floor(np.cumsum(pitch) / rate), prepend=0) + 0.005 * rng.standard_normal(
+        len(time)
+    )
+    formants = [_between(rng, 280, 900), _between(rng, 900, 2400), _between(rng, 2400, 3600)]
+    vowel = _filtered(buzz, rate, rng, formants[: rng.integers(1, 4)], 0.3)
+    vowel *= _swell(time, _between(rng, 0.004, 0.06), 1) / (
+        1 + (time / rng.uniform(0.1, 0.45)) ** 8
+    )
+    if rng.random() < 0.5:
+        consonant = burst(time, rate, rng)
+        wait = int(rate * rng.uniform(0.01, 0.08))
+        vowel = np.append(np.zeros(wait), vowel[:-wait]) + consonant * (
+            abs(vowel).max() / abs(consonant).max() * _between(rng, 0.05, 0.6)
+        )
+    return vowel
+
+
+def rustle(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """Noise that flickers: paper, clothes, running water."""
+    knots = int(_between(rng, 6, 150))
+    flicker = np.exp(
+        np.interp(
+            time, np.linspace(0, time[-1], knots), rng.normal(0, rng.uniform(0.3, 1.5), knots)
+        )
+    )
+    return _filtered(
+        rng.standard_normal(len(time)) * flicker,
+        rate,
+        rng,
+        [_between(rng, 200, 6000)],
+        _between(rng, 1, 4),
+    )
+
+
+def room_tone(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """Steady noise, perhaps with a hum."""
+    hum = sum(rng.normal() * np.sin(2 * np.pi * 55 * harmonic * time) for harmonic in (1, 2, 3))
+    return noise(len(time), rate, rng) + hum * rng.choice([0, 0, 0.5])
+
+
+MAKERS = (clink, burst, syllable, clink, rustle, burst, clink, syllable, rustle, room_tone)
+
+
+def stranger(number: int, rate: int) -> np.ndarray:
+    """Half a second of one of an endless, fixed series of noises."""
+    rng = np.random.default_rng([3, number])
+    samples = MAKERS[number % len(MAKERS)](np.arange(rate // 2) / rate, rate, rng)
+    return (0.3 * samples / abs(samples).max()).astype(np.float32)
