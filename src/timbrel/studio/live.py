@@ -16,6 +16,11 @@ from timbrel.studio.worker import Worker
 CLOSING_S = 3.0
 
 
+def _for_this_computer(error: TimbrelError) -> str:
+    """A device error's cause and first advice. The rest is for other systems and the terminal."""
+    return "\n".join(str(error).splitlines()[:2])
+
+
 class Live:
     def __init__(
         self, hub: Hub, library: Library, trainer: Trainer, recent: Recent, channel: int | None
@@ -38,7 +43,7 @@ class Live:
                     self._show(mode="off")
                 except TimbrelError as error:
                     self._hub.publish("devices", [])
-                    self._show(mode="off", note=str(error))
+                    self._show(mode="off", note=_for_this_computer(error))
 
     async def listen(self, page: object, device: str, strictness: float) -> None:
         """Starts listening for `page`, or changes the strictness if already listening."""
@@ -72,6 +77,8 @@ class Live:
         async def session() -> None:
             try:
                 await job
+            except TimbrelError as error:
+                self._hub.send("problem", _for_this_computer(error))
             finally:
                 # Said only now, when the stream is closed or its process is gone.
                 self._show(mode="off")

@@ -154,20 +154,18 @@ class Trainer:
         self.model, self.model_id = model, secrets.token_hex(6)
         self._trained_on = Counter(record.examples)
         summary, labels = model.summary, list(model.labels)
-        clips = Counter(label for _, label in record.examples)
         self._hub.publish(
             "model",
             {
                 "id": self.model_id,
                 "labels": labels,
-                "clips": summary.clips,
                 "accuracy": summary.accuracy,
                 "live_accuracy": summary.live_accuracy,
                 "delay_ms": summary.delay_ms,
                 "confusion": summary.confusion,
                 "centroids": list(zip(labels, map(three_axes, model.centroids), strict=True)),
                 "held_out": record.held_out,
-                "advice": advise(clips, labels, summary.confusion),
+                "advice": advise(summary.clips, labels, summary.confusion),
                 "notes": notes,
             },
         )

@@ -65,7 +65,7 @@ def _serve(connection: Connection, niceness: int) -> None:
     link = Link(connection)
     warnings.simplefilter("always", TimbrelWarning)
     warnings.showwarning = lambda message, *_, **__: link.send("warning", str(message))
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, SystemExit):
         while True:
             job, arguments = connection.recv()
             if job is None:
@@ -79,6 +79,9 @@ def _serve(connection: Connection, niceness: int) -> None:
             except Exception as error:
                 traceback.print_exc()
                 link.send("failed", f"Something went wrong ({error!r}). See the terminal.")
+    # Training's pool would otherwise idle on, and this process would wait for it.
+    for child in multiprocessing.active_children():
+        child.terminate()
 
 
 class Worker:

@@ -102,7 +102,7 @@ function layout() {
   if (!solid) {
     return { ...common, xaxis, yaxis, shapes: landingShapes(), margin: { l: 44, r: 6, t: 10, b: 40 } };
   }
-  const camera = { eye: { x: 1.8, y: 1.8, z: 1 }, center: { x: 0, y: 0, z: -0.12 } };
+  const camera = { eye: { x: 1.95, y: 1.95, z: 1.1 }, center: { x: 0, y: 0, z: -0.12 } };
   const scene = { xaxis, yaxis, zaxis, camera, aspectmode: "cube" };
   return { ...common, scene, margin: { l: 0, r: 0, t: 0, b: 0 } };
 }

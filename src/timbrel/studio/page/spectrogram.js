@@ -4,9 +4,9 @@ import { byId } from "./dom.js";
 import { on, state } from "./server.js";
 import { colourOf } from "./theme.js";
 
-const COLUMNS = 250; // Eight seconds of readings.
-const ROWS = 64;
 const SPAN_S = 8;
+const COLUMNS = 250; // The readings in that time.
+const ROWS = 64;
 const FLOOR_DB = -90;
 const CEILING_DB = -20;
 const SHADES = [[12, 11, 29], [58, 28, 113], [170, 52, 122], [248, 133, 84], [253, 244, 190]];

@@ -49,19 +49,21 @@ const figure = (title, value, note) =>
     make("span", { class: "muted" }, title), make("b", {}, value),
     make("span", { class: "muted hint" }, note));
 
-function figures({ accuracy, live_accuracy, delay_ms, clips }) {
-  const delays = Object.values(delay_ms).filter((ms) => ms !== null).sort((a, b) => a - b);
-  const examples = Object.values(clips).reduce((sum, number) => sum + number, 0);
+function figures({ labels, accuracy, live_accuracy, delay_ms, held_out }) {
+  const delays = Object.values(delay_ms).filter((ms) => ms !== null);
+  const ends = new Set([Math.min(...delays), Math.max(...delays)].map((ms) => duration(ms / 1000)));
+  const untested = labels.length > 1 ? "Too few examples to test" : "Needs two labels";
   return make("div", { class: "figures" },
     accuracy === null
-      ? figure("Accuracy", "–", "Too few examples to test")
-      : figure("Accuracy", percent(accuracy), `Cross-validated on ${count(examples, "example")}`),
-    figure("Expected delay",
-      delays.length ? duration(delays[delays.length >> 1] / 1000) : "–",
-      delays.length ? "From a sound’s start to its label" : "Too few examples to tell"),
-    figure("Accuracy when listening",
-      live_accuracy === null ? "–" : percent(live_accuracy),
-      live_accuracy === null ? "Too few examples to test" : "Deciding at that delay"));
+      ? figure("Accuracy", "–", untested)
+      : figure("Accuracy", percent(accuracy), `Cross-validated on ${count(held_out.length, "clip")}`),
+    delays.length
+      ? figure("Expected delay", [...ends].join("–").replace(/( m?s)(–.*\1)$/, "$2"),
+        "From a sound’s start to its label")
+      : figure("Expected delay", "–", "Too few examples to tell"),
+    live_accuracy === null
+      ? figure("Accuracy at that delay", "–", "Not measured for this model")
+      : figure("Accuracy at that delay", percent(live_accuracy), "In simulated rooms and noise"));
 }
 
 function invitation() {
@@ -90,7 +92,7 @@ function renderReport() {
         make("button", { onclick: () => (emit("tab", "listen"), listen()) }, icon("microphone"), "Try it")),
       make("ul", { class: "advice" },
         noteItems(model.advice.length ? model.advice : ["Nothing needs fixing. Try it live."]))),
-    model.held_out.length > 0 && confusionCard(model));
+    model.accuracy !== null && confusionCard(model));
 }
 
 byId("train-button").addEventListener("click", () =>
