@@ -42,18 +42,19 @@ def command(folder: Path, output: Path, sound_path: Path | None, space: str) -> 
     import timbrel
     from timbrel.audio.examples import Example, find_examples
     from timbrel.events import UNKNOWN
-    from timbrel.plots.layout import lay_out, locate
+    from timbrel.plots.layout import check_audible, lay_out, locate
     from timbrel.plots.saving import picture_format
     from timbrel.plots.space import NewSound, draw_space
 
     picture_format(output)
     examples = find_examples(folder)
-    sound = None
+    new = Example(sound_path, UNKNOWN) if sound_path else None
+    if new:
+        check_audible(new)
     with progress_bar() as progress:
         model = timbrel.train(examples, progress=progress) if space == "learned" else None
-        if sound_path:
-            sound = NewSound(sound_path.name, locate(Example(sound_path, UNKNOWN), model))
         layout = lay_out(examples, model, progress)
+    sound = NewSound(new.path.name, locate(new, model)) if new else None
     draw_space(layout, output, sound)
     if sound:
         distances = layout.distances(sound.point).items()

@@ -11,6 +11,8 @@ ANGLES = np.radians([45, 135, 315, 225, 0, 90, 180, 270, 20, 70, 110, 160, 200, 
 GAPS = (16, 28, 44, 64, 88, 116, 150, 190)
 # The costs of a place, in pixels of extra gap: hiding a point is bad, hiding a name far worse.
 POINT_COST, MOST_POINTS_COUNTED, CAPTION_COST = 8, 8, 1000
+# A name that lies nearer to another anchor than to its own is easily misread.
+RIVAL_COST = 60
 ANCHOR_PIXELS = 22
 
 
@@ -22,7 +24,12 @@ def caption(axes: Axes, texts: Sequence[str], anchors: np.ndarray, points: np.nd
         note = axes.annotate(text, (0, 0), xycoords="axes fraction")
         size = np.array(note.get_window_extent().padded(3).size)
         note.remove()
-        box = min(_places(anchor, size), key=lambda p: p[0] + _cost(p[1], axes, taken, points))[1]
+        places = _places(anchor, size)
+        costs = [
+            gap + _clutter(box, axes, taken, points) + RIVAL_COST * _rivals(box, anchor, anchors)
+            for gap, box in places
+        ]
+        _, box = places[np.argmin(costs)]
         taken.append(box)
         axes.annotate(
             text,
@@ -47,7 +54,14 @@ def _places(anchor: np.ndarray, size: np.ndarray) -> list[tuple[float, Bbox]]:
     ]
 
 
-def _cost(box: Bbox, axes: Axes, taken: list[Bbox], points: np.ndarray) -> float:
+def _clutter(box: Bbox, axes: Axes, taken: list[Bbox], points: np.ndarray) -> float:
     outside = 4 - axes.bbox.count_contains(box.corners())
     hidden = min(box.count_contains(points), MOST_POINTS_COUNTED)
     return CAPTION_COST * (box.count_overlaps(taken) + outside) + POINT_COST * hidden
+
+
+def _rivals(box: Bbox, anchor: np.ndarray, anchors: np.ndarray) -> int:
+    """How many anchors are nearer to the box than its own."""
+    places = np.vstack([anchor, anchors])
+    distances = np.linalg.norm(places - places.clip(*box.get_points()), axis=1)
+    return int((distances < distances[0]).sum())

@@ -3,19 +3,17 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-import timbrel
+from timbrel.analysis.families import Recipe
 from timbrel.audio.examples import Example
 from timbrel.audio.files import read_audio
 from timbrel.classifiers import NearestCentroid
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
-
-if TYPE_CHECKING:
-    from timbrel.model.model import Model
+from timbrel.model.measuring import Audio, measure, pieces_of
+from timbrel.model.model import Model
 
 CLASSIC_AXES = ("bass", "treble", "attack")
 
@@ -43,16 +41,28 @@ class Layout:
         return {self.labels[i]: float(distances[i]) for i in distances.argsort(kind="stable")}
 
 
-def locate(example: Example, model: "Model | None" = None) -> np.ndarray:
+def locate(example: Example, model: Model | None = None) -> np.ndarray:
     """A sound's position in the model's space, or with no model in the classic one."""
+    audio = _audio_of(example)
+    return model.locate(*audio) if model else np.array(measure(*audio, features="classic"))
+
+
+def check_audible(example: Example) -> None:
+    """Silence has coordinates, but they mean nothing and would pull a centroid away."""
+    if all(
+        piece.silent for piece in pieces_of(*_audio_of(example), Recipe.named("classic").top_hz)
+    ):
+        where = "" if example.start is None else f" at {example.start:.2f} s"
+        raise AudioError(f"{example.path} is silent{where}.")
+
+
+def _audio_of(example: Example) -> tuple[Audio, int | None]:
     if example.start is None:
-        sound: tuple = (example.path,)
-    else:
-        sound = read_audio(example.path, example.start, example.end)
-    return model.locate(*sound) if model else np.array(timbrel.measure(*sound, features="classic"))
+        return example.path, None
+    return read_audio(example.path, example.start, example.end)
 
 
-def arrange(positions: dict[Example, np.ndarray], model: "Model | None" = None) -> Layout:
+def arrange(positions: dict[Example, np.ndarray], model: Model | None = None) -> Layout:
     """The layout of examples that `locate` has already placed, with the same model or none."""
     examples, points = tuple(positions), np.array(list(positions.values()))
     taught = [example for example in examples if example.label != BACKGROUND]
@@ -67,13 +77,14 @@ def arrange(positions: dict[Example, np.ndarray], model: "Model | None" = None) 
 
 def lay_out(
     examples: Sequence[Example],
-    model: "Model | None" = None,
+    model: Model | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Layout:
-    """Locates and arranges examples. One that cannot be measured is left out, with a warning."""
+    """Locates and arranges examples. A silent or unreadable one is left out, with a warning."""
     positions = {}
     for done, example in enumerate(examples, start=1):
         try:
+            check_audible(example)
             positions[example] = locate(example, model)
         except AudioError as error:
             warnings.warn(f"Left out of the picture: {error}", TimbrelWarning, stacklevel=2)

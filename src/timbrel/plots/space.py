@@ -13,7 +13,7 @@ from mpl_toolkits.mplot3d.proj3d import proj_transform
 from timbrel.events import BACKGROUND
 from timbrel.outputs.text import printable
 from timbrel.plots.captions import caption
-from timbrel.plots.layout import Layout
+from timbrel.plots.layout import CLASSIC_AXES, Layout
 from timbrel.plots.marks import mark
 from timbrel.plots.saving import picture
 
@@ -22,6 +22,7 @@ PANEL_INCHES = 5.4
 FEW_LABELS = 10
 LEGEND_ROWS = 26
 LONGEST_NAME = 28
+SHARE_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 
 CENTROID: dict[str, Any] = {"markersize": 12, "markeredgecolor": "black", "markeredgewidth": 1.4}
 IGNORED: dict[str, Any] = {"linestyle": "none", "marker": "x", "color": "#999999"}
@@ -57,6 +58,7 @@ def draw_space(layout: Layout, path: Path, sound: NewSound | None = None) -> Non
                 (0.48, -0.04, 0.5, 1), projection="3d", computed_zorder=False
             )
             solid.view_init(elev=22, azim=-55)
+            solid.locator_params(nbins=5)
             solid.set_box_aspect((1, 1, 0.9), zoom=0.92)
             _draw_panel(solid, layout, sound)
         _draw_legend(figure, layout, sound)
@@ -99,8 +101,23 @@ def _draw_panel(axes: Any, layout: Layout, sound: NewSound | None) -> None:
 
     if dimensions == 3:
         _draw_stems(axes, anchors)
+    elif layout.axes == CLASSIC_AXES:
+        _spread_small_shares(axes)
+    elif len(layout.axes) > 1:
+        axes.set_aspect("equal", adjustable="datalim")
     axes.figure.draw_without_rendering()
     caption(axes, texts, _pixels(axes, anchors), _pixels(axes, np.vstack(drawn)))
+
+
+def _spread_small_shares(axes: Any) -> None:
+    """Most sounds have next to no bass or next to no treble, and would pile up on the axes."""
+    roots = (lambda share: np.sign(share) * np.sqrt(np.abs(share)), lambda root: root * abs(root))
+    axes.set_xscale("function", functions=roots)
+    axes.set_yscale("function", functions=roots)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(SHARE_TICKS, [f"{share:g}" for share in SHARE_TICKS])
+        axis.set_label_text(f"{axis.get_label_text()} (square-root scale)")
+    axes.set(xlim=(-0.003, 1.1), ylim=(-0.003, 1.1))
 
 
 def _draw_stems(axes: Any, points: np.ndarray) -> None:
