@@ -86,7 +86,7 @@ def time_hours(model_path: Path, take: np.ndarray, quick: bool) -> None:
     print_table(
         "One minute, repeated through standard input",
         ["Hours", "Memory (MB)", "Events in that minute", "Median shift from minute 2 (ms)"],
-        map(row, [1, *range(loops // 4 - 1, loops, loops // 4)]),
+        map(row, sorted({1, *range(loops // 4 - 1, loops, loops // 4)})),
     )
 
 

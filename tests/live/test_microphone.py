@@ -144,3 +144,11 @@ def test_help_for_every_system(tmp_path, module, advice):
     assert done.returncode == 1
     assert all(word in done.stderr for word in (advice, "Linux", "macOS", "Windows"))
     assert "Traceback" not in done.stderr
+
+
+def test_a_gap_in_a_steady_hum_is_no_onset(model):
+    hum = np.float32(0.2 * np.sin(np.arange(8 * RATE) * 2 * np.pi * 50 / RATE))
+    listener = model.listener(RATE, unknown=True)
+    events = listener.push(hum[: 6 * RATE + 80]) + listener.skip(160)
+    events += listener.push(hum[6 * RATE + 240 :]) + listener.close()
+    assert [event for event in events if event.start > 5.9] == []

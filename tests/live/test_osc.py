@@ -1,7 +1,9 @@
+import select
 import socket
 
 import numpy as np
 import pytest
+import soundfile
 from live.rig import PERFORMANCE, eventually, free_port, sound
 from pythonosc.osc_message import OscMessage
 from support import ROOT, require, run
@@ -52,3 +54,18 @@ def test_the_shipped_patch_hears_listen(start, tmp_path, model_path, performance
     eventually(lambda: len(printed()) == len(performance_events))
     assert printed() == [(event["event"], event["label"]) for event in performance_events]
     assert "couldn't create" not in pd.err and "connection failed" not in pd.err
+
+
+def test_the_steady_stream_follows_the_sound(model_path, tmp_path):
+    soundfile.write(tmp_path / "low.wav", 0.5 * np.sin(np.arange(16_000) * 2 * np.pi / 200), 16_000)
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        options = ("--osc", receiver.getsockname()[1], "--osc-axes")
+        assert run("listen", model_path, "--input", tmp_path / "low.wav", *options).returncode == 0
+        messages = []
+        while select.select([receiver], [], [], 0)[0]:
+            messages.append(OscMessage(receiver.recv(999)))
+    readings = [message.params for message in messages if message.address == "/timbrel/axes"]
+    assert len(readings) == pytest.approx(31, abs=2)
+    bass, treble, _, level_db = readings[-1]
+    assert bass > 0.8 > 0.2 > treble and level_db == pytest.approx(-9, abs=3)
