@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import require
 
 from timbrel.audio import files
-from timbrel.audio.files import AudioFile, read_audio, write_new_wav
+from timbrel.audio.files import AudioFile, read_audio, reporting_progress, write_new_wav
 from timbrel.audio.mixing import Mixdown
 from timbrel.audio.samples import as_float, checked_mono
 from timbrel.errors import AudioError, TimbrelWarning
@@ -268,3 +268,11 @@ def test_arrays_as_users_have_them(array):
 def test_bad_arrays(array, rate, cause):
     with pytest.raises(AudioError, match=cause):
         checked_mono(array, rate)
+
+
+def test_progress_is_reported_only_while_it_is_asked_for(wav):
+    reports = []
+    with reporting_progress(lambda *report: reports.append(report)):
+        read_audio(wav)
+    read_audio(wav, end=1)
+    assert (reports[0], reports[-1]) == ((10_007, len(SWEEP)), (len(SWEEP), len(SWEEP)))

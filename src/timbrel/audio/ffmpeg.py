@@ -52,6 +52,7 @@ class FFmpegDecoder:
                 raise AudioError(
                     f"It has {self.channels} channels; in this format the limit is {MAX_CHANNELS}."
                 )
+            self.length = round(self._stated_seconds() * self.rate)
             self.close = stack.pop_all().close
 
     def frames(self, start: int, block_frames: int) -> Iterator[np.ndarray]:
@@ -64,7 +65,7 @@ class FFmpegDecoder:
                 position += len(block)
         except av.FFmpegError as error:
             raise AudioError(f"It cannot be decoded: {error.strerror}.") from error
-        if start < position < (self._stated_seconds() - LENGTH_TOLERANCE_S) * self.rate:
+        if start < position < self.length - LENGTH_TOLERANCE_S * self.rate:
             self.damage = "is cut short"
 
     def _seek(self, start: int) -> tuple[int, Iterator[av.AudioFrame]]:

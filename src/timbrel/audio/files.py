@@ -4,8 +4,9 @@ import io
 import os
 import stat
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -23,6 +24,18 @@ if TYPE_CHECKING:
 
 BLOCK_FRAMES = 1 << 18  # Six seconds at 44.1 kHz: most clips are one block.
 BLOCK_SAMPLES = 1 << 21  # Over all channels, so that many of them take no more memory.
+
+_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
+
+
+@contextmanager
+def reporting_progress(report: Callable[[int, int], None]) -> Iterator[None]:
+    """While this holds, reading a file reports the frames done and their total, if it is known."""
+    token = _progress.set(report)
+    try:
+        yield
+    finally:
+        _progress.reset(token)
 
 
 class AudioFile:
@@ -72,6 +85,8 @@ class AudioFile:
                 position += len(wanted)
                 if position == stop:
                     return
+                if self._decoder.length and (report := _progress.get()):
+                    report(position, self._decoder.length)
         if self._decoder.damage:
             warnings.warn(
                 f"{self.path} {self._decoder.damage}; using the {position / self.rate:.2f} s "

@@ -1,6 +1,7 @@
 """Adding a file to a folder without ever replacing another."""
 
 import itertools
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,9 @@ MAX_STEM_BYTES = 230  # File systems allow 255, and a number and an extension mu
 
 def numbered(path: Path) -> Iterator[Path]:
     """The names to try for a new file: a.wav, a-2.wav, a-3.wav and so on."""
-    stem = path.stem.encode(errors="replace")[:MAX_STEM_BYTES].decode(errors="ignore")
+    stem = path.stem
+    while len(os.fsencode(stem)) > MAX_STEM_BYTES:
+        stem = stem[:-1]
     yield path.with_name(stem + path.suffix)
     for number in itertools.count(2):
         yield path.with_name(f"{stem}-{number}{path.suffix}")

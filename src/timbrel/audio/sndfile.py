@@ -35,7 +35,7 @@ class SndfileDecoder:
         self._file = soundfile.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
         self._log = self._file.extra_info
         self._subtype = self._file.subtype
-        self._length = self._file.frames
+        self.length: int = self._file.frames
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         self.may_hold_nan = not self._subtype.startswith("PCM")
@@ -50,7 +50,7 @@ class SndfileDecoder:
         """libsndfile garbles MP3 in blocks, needs a length, and ends at a join in an Ogg file."""
         return (
             self._subtype.startswith("MPEG")
-            or not 0 < self._length < _UNKNOWN_LENGTH
+            or not 0 < self.length < _UNKNOWN_LENGTH
             or (self._subtype in ("VORBIS", "OPUS") and self._is_joined_ogg())
         )
 
@@ -71,7 +71,7 @@ class SndfileDecoder:
         if not riff:
             return False
         stated_end = int(riff[1]) + 8
-        if self._length and self._size <= stated_end + PADDING_BYTES:
+        if self.length and self._size <= stated_end + PADDING_BYTES:
             return False
         tagged = self._bytes_at(stated_end, 3) in _TAG_MARKS
         return not tagged and bool(_NO_CHUNK_AFTER_DATA.search(self._log))
@@ -86,13 +86,13 @@ class SndfileDecoder:
         """Float32 blocks of shape (frames, channels), from frame `start` on."""
         if self._subtype in ("PCM_24", "PCM_32"):
             self._refuse_misplaced_padding()
-        position = min(start, self._length)
+        position = min(start, self.length)
         if position:
             self._file.seek(position)
         # NumPy turns 16-bit samples into floats several times as fast as libsndfile does.
         dtype = "int16" if self._subtype == "PCM_16" else "float32"
-        while position < self._length:
-            block = np.empty((min(block_frames, self._length - position), self.channels), dtype)
+        while position < self.length:
+            block = np.empty((min(block_frames, self.length - position), self.channels), dtype)
             count = self._file.buffer_read_into(block, dtype)
             if not count:
                 self.damage = "is cut short"

@@ -17,7 +17,9 @@ class ClusterWorkers:
 
     def __init__(self, job: Job, address: str) -> None:
         self._dask = import_extra("distributed", "cluster")
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # Dask logs a lost connection with tracebacks; here it becomes one error.
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         try:
             self._client = self._dask.Client(

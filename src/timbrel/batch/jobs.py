@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-import timbrel
+from timbrel.analysis.families import Recipe, axis_names
 from timbrel.audio.files import AudioFile
 from timbrel.events import Event
+from timbrel.model.measuring import measure
 from timbrel.outputs.records import Record, result_record, sound_record
 
 if TYPE_CHECKING:
@@ -53,12 +52,10 @@ class MeasureFile:
     features: str
 
     def axes(self) -> list[str]:
-        """The axes' names. Finding them also readies the analysis before workers are started."""
-        tone = np.sin(np.arange(8_000, dtype=np.float32))
-        return list(timbrel.measure(tone, 32_000, features=self.features).as_dict())
+        return list(axis_names(Recipe.named(self.features)))
 
     def __call__(self, path: str) -> Iterator[Record]:
-        point = timbrel.measure(path, features=self.features).as_dict()
+        point = measure(path, features=self.features).as_dict()
         # The analysis is in float32, so further digits would be noise.
         yield {"path": path} | {axis: float(f"{value:.7g}") for axis, value in point.items()}
 

@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -147,6 +148,7 @@ class Batch:
         also: "Callable[[Record], None] | None" = None,
     ) -> None:
         """Does the job, giving each good record to `also` too. Exits with 1 if a file failed."""
+        from timbrel.audio.files import reporting_progress
         from timbrel.batch.running import run_batch
 
         failures = results.earlier_failures
@@ -168,8 +170,10 @@ class Batch:
         # Rows that scroll by show the progress themselves, and would tear a bar.
         scrolling = not self.output and sys.stdout.isatty()
         bar = nullcontext(lambda *_: None) if scrolling else progress_bar()
-        with closing(results), closing(outcomes), bar as progress:
+        with closing(results), closing(outcomes), bar as progress, ExitStack() as stack:
             progress(stage, done, total)
+            if total == 1:
+                stack.enter_context(reporting_progress(partial(progress, stage)))
             for count, outcome in enumerate(outcomes, done + 1):
                 results.write(outcome.path, watched(outcome.records))
                 progress(stage, count, total)
