@@ -11,6 +11,7 @@ Parts:
 """
 
 import json
+import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -32,12 +33,12 @@ from benchkit import (
     run,
 )
 from joblib import Memory, Parallel, delayed
-from timbrel.audio.examples import Example
-from timbrel.audio.files import read_audio
-from timbrel.training.train import train_many
 
 from timbrel import Model, Result
+from timbrel.audio.examples import Example
+from timbrel.audio.files import read_audio
 from timbrel.events import UNKNOWN
+from timbrel.training.train import train_many
 
 SETS = ("esc10", "fsdd", "drums", "instruments", "body")
 FEW_SETS = ("esc10", "fsdd")
@@ -96,17 +97,11 @@ def trials_of(name: str) -> dict[str, list[Trial]]:
     return trials
 
 
-def train_all(clips: list[Clip], trials: dict[str, list[Trial]]) -> dict[str, list[Model]]:
-    examples = [Example(clip.path, clip.label) for clip in clips]
-    folds = [trial.train for kind in trials.values() for trial in kind]
-    models = train_many(examples, folds, features="full")
-    return {kind: [next(models)["auto"] for _ in trials[kind]] for kind in trials}
-
-
 @cache
-def all_models() -> dict[str, dict[str, list[Model]]]:
-    jobs = (delayed(train_all)(clips_of(name), trials_of(name)) for name in options.sets)
-    return dict(zip(options.sets, Parallel(n_jobs=options.jobs)(jobs), strict=True))
+def models_of(name: str, kind: str) -> list[Model]:
+    examples = [Example(clip.path, clip.label) for clip in clips_of(name)]
+    folds = [trial.train for trial in trials_of(name)[kind]]
+    return [models["auto"] for models in train_many(examples, folds)]
 
 
 def classify(model: Model, clips: list[Clip], alter: Alteration | None) -> list[Answer]:
@@ -128,9 +123,9 @@ def answers(
     step = -(-len(clips) // SAMPLED_CLIPS) if sampled else 1
     jobs = (
         delayed(classify)(model, [clips[i] for i in trial.test[::step]], alter)
-        for model, trial in zip(all_models()[name][kind], trials_of(name)[kind], strict=True)
+        for model, trial in zip(models_of(name, kind), trials_of(name)[kind], strict=True)
     )
-    return [answer for fold in Parallel(n_jobs=options.jobs)(jobs) for answer in fold]
+    return [answer for fold in Parallel(n_jobs=-1)(jobs) for answer in fold]
 
 
 def accuracy(scored: list[Answer]) -> str:
@@ -203,13 +198,13 @@ def unknown() -> None:
             yield [name, "its own test clips", called_unknown(answers(name, "whole"))]
         if "esc10" not in options.sets:
             return
-        models = all_models()["esc10"]
+        models = models_of("esc10", "whole")
         for name in ("drums", "fsdd"):
             jobs = (
-                delayed(classify)(model, clips_of(name)[i :: len(models["whole"])], None)
-                for i, model in enumerate(models["whole"])
+                delayed(classify)(model, clips_of(name)[i :: len(models)], None)
+                for i, model in enumerate(models)
             )
-            strangers = [a for share in Parallel(n_jobs=options.jobs)(jobs) for a in share]
+            strangers = [a for share in Parallel(n_jobs=-1)(jobs) for a in share]
             yield ["esc10", f"{name} (untaught)", called_unknown(strangers)]
         for title, taught in (("the taught five", True), ("the other five (untaught)", False)):
             scored = answers("esc10", "half")
@@ -254,10 +249,12 @@ if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
+    parser.add_argument("--jobs", help="the most processes to use (default: one a core)")
     parser.add_argument(
         "--peers", type=Path, metavar="CACHE", help="also run the peers, keeping their work here"
     )
     options = parser.parse_args()
+    if options.jobs:
+        os.environ["LOKY_MAX_CPU_COUNT"] = options.jobs
     for part in options.parts:
         parts[part]()

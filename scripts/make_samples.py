@@ -9,8 +9,8 @@ import soundfile
 import synthesis
 from synthesis import RATE
 
-SEED = 1
-CLIPS = {"kick": 16, "hihat": 18, "clap": 20, "whistle": 12, "violin": 12, "bass": 12}
+SEED = 2
+CLIPS = {"kick": 16, "hihat": 18, "clap": 20, "whistle": 10, "violin": 10, "bass": 14}
 BEAT_S = 0.5
 # Each sound of the performance, and the beats until the next one.
 SCORE = [
@@ -28,6 +28,9 @@ def play(label: str, rng: np.random.Generator, place: float) -> np.ndarray:
 def write_samples(folder: Path, seed: int) -> None:
     for kind, (label, count) in enumerate(CLIPS.items()):
         (folder / label).mkdir(parents=True, exist_ok=True)
+        for earlier in (folder / label).glob(f"{label}_[0-9][0-9].wav"):
+            if int(earlier.stem[-2:]) > count:
+                earlier.unlink()
         for number in range(count):
             sound = play(label, np.random.default_rng([seed, kind, number]), number / (count - 1))
             soundfile.write(folder / label / f"{label}_{number + 1:02}.wav", sound, RATE, "PCM_16")
@@ -41,7 +44,7 @@ def write_performance(path: Path, seed: int) -> None:
     take = synthesis.gain(-72) * rng.standard_normal(round(length_s * RATE))
     lines = []
     for label, beats in SCORE:
-        sound = play(label, rng, rng.uniform(0.1, 0.9))
+        sound = play(label, rng, rng.uniform(0.2, 0.6))
         first = round(start_s * RATE)
         take[first : first + len(sound)] += sound
         audible = start_s + np.flatnonzero(np.abs(synthesis.unit(sound)) > 0.02) / RATE

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from scipy import signal
 
 RATE = 32_000  # The lowest rate that holds every band Timbrel analyses: the most sound a megabyte.
+DRY_SHARE = 0.3  # Drum machines and close microphones have no room in them.
 
 
 def times(seconds: float) -> np.ndarray:
@@ -54,9 +55,9 @@ def swell(t: np.ndarray, rise_s: float, fall_s: float) -> np.ndarray:
 
 def kick(rng: Generator, place: float) -> np.ndarray:
     """From a damped acoustic drum (0) to a drum machine's swept sine (1)."""
-    decay_s = spread(rng, 0.025, 0.1)
-    t = times(min(6.5 * decay_s, 0.42))
-    acoustic = place < 0.55
+    acoustic = place < 0.45
+    decay_s = spread(rng, 0.018, 0.1 if acoustic else 0.3)
+    t = times(min(6.5 * decay_s, 0.55))
     sweep = rng.uniform(0.2, 1.2) if acoustic else spread(rng, 0.4, 7)
     turn = phase(rng.uniform(44, 75) * (1 + sweep * np.exp(-t / spread(rng, 0.005, 0.03))))
     sound = np.sin(turn) * np.exp(-t / decay_s)
@@ -66,36 +67,42 @@ def kick(rng: Generator, place: float) -> np.ndarray:
             sound += rng.uniform(0, 0.9) / ratio * np.sin(ratio * turn) * ring
         shell = filtered(rng.standard_normal(len(t)), "lowpass", spread(rng, 120, 600), 1)
         sound += gain(rng.uniform(-20, -4)) * unit(shell * np.exp(-t / spread(rng, 0.015, 0.06)))
-    elif rng.random() < 0.6:
+    elif rng.random() < 0.5:
         sound = np.tanh(rng.uniform(1, 4) * sound)
     beater = filtered(rng.standard_normal(len(t)), "lowpass", spread(rng, 800, 7000))
     beater *= np.exp(-t / spread(rng, 0.001, 0.012))
-    return unit(sound) + gain(rng.uniform(-30, -5)) * unit(beater)
+    beater_db = rng.uniform(-30 if acoustic else -60, -4)
+    return (unit(sound) + gain(beater_db) * unit(beater)) * swell(t, 1e-4, t[-1] / 3)
 
 
 def hihat(rng: Generator, place: float) -> np.ndarray:
     """Closed, from two bronze plates (0) to a drum machine's square waves (1)."""
-    decay_s = spread(rng, 0.012, 0.06)
-    t = times(min(7 * decay_s, 0.3))
+    decay_s = spread(rng, 0.01, 0.09)
+    t = times(min(7 * decay_s, 0.4))
     noise = rng.standard_normal(len(t))
-    if place < 0.7:
+    if place < 0.6:
         hz = rng.uniform(300**0.5, 15_500**0.5, (250, 1)) ** 2
         rings = np.exp(-t / (decay_s * rng.uniform(0.4, 1.6, hz.shape)))
         modes = rng.exponential(1, hz.shape) * np.sin(2 * np.pi * hz * t + hz) * rings
         plate = unit(modes.sum(axis=0)) + rng.uniform(0.3, 1.5) * unit(noise * np.exp(-t / decay_s))
         sound = unit(filtered(plate, "highpass", spread(rng, 1000, 9000), 1))
         stick = filtered(noise, "bandpass", [spread(rng, 120, 300), spread(rng, 400, 1500)])
-        sound += gain(rng.uniform(-26, -6)) * unit(stick * np.exp(-t / spread(rng, 0.008, 0.04)))
+        sound += gain(rng.uniform(-26, -2)) * unit(stick * np.exp(-t / spread(rng, 0.008, 0.08)))
     else:
         metal = sum(signal.square(2 * np.pi * hz * t) for hz in rng.uniform(200, 850, 6))
-        sound = filtered(metal + rng.uniform(0, 1.5) * noise, "highpass", rng.uniform(4e3, 9e3))
-        sound *= np.exp(-t / decay_s)
+        sound = filtered(
+            metal + spread(rng, 0.1, 5) * noise,
+            "highpass",
+            spread(rng, 2e3, 1e4),
+            rng.integers(1, 5),
+        )
+        sound *= np.exp(-t / (decay_s / 2))
     return sound * (1 - np.exp(-t / spread(rng, 0.0002, 0.003)))
 
 
 def clap(rng: Generator, place: float) -> np.ndarray:
     """From one pair of hands (0) to several at once, as drum machines have it (1)."""
-    t = times(rng.uniform(0.16, 0.3))
+    t = times(rng.uniform(0.12, 0.26))
     hands = 1 if place < 0.6 else rng.integers(2, 5)
     decay_s = spread(rng, 0.0015, 0.007)
     envelope, start_s = np.zeros(len(t)), 0.0
@@ -107,16 +114,16 @@ def clap(rng: Generator, place: float) -> np.ndarray:
     envelope += gain(tail_db) * (since > 0) * np.exp(-since / spread(rng, 0.018, 0.05))
     burst = rng.standard_normal(len(t)) * envelope
     # The air between the palms resonates: lower when they are cupped, higher when flat.
-    cavity_hz = spread(rng, 650, 2000)
+    cavity_hz = spread(rng, 500, 2000)
     cavity = unit(resonance(burst, cavity_hz, rng.uniform(2, 7)))
     cavity += rng.uniform(0.2, 0.9) * unit(resonance(burst, cavity_hz * rng.uniform(1.5, 2.6), 3))
-    skin = filtered(burst, "bandpass", [spread(rng, 200, 900), spread(rng, 2500, 10_000)], 1)
+    skin = filtered(burst, "bandpass", [spread(rng, 150, 900), spread(rng, 2500, 10_000)], 1)
     return filtered(cavity + rng.uniform(0.3, 1.2) * unit(skin), "highpass", spread(rng, 80, 500))
 
 
 def whistle(rng: Generator, place: float) -> np.ndarray:
     """A person whistling one note, steady or sliding, from low (0) to high (1)."""
-    t = times(rng.uniform(0.35, 0.75))
+    t = times(spread(rng, 0.35, 0.7))
     hz = 800 * 3.4**place
     semitones = rng.choice([0.3, 2.5]) * rng.standard_normal() * (t / t[-1] - 0.5)
     semitones += 0.12 * wander(rng, t, 14) - rng.uniform(0, 2) * np.exp(-t / 0.04)
@@ -128,54 +135,71 @@ def whistle(rng: Generator, place: float) -> np.ndarray:
     return sound * swell(t, rng.uniform(0.02, 0.1), rng.uniform(0.04, 0.15))
 
 
-def bowed(rng: Generator, hz: float, modes_hz: list[float], hill_hz: float) -> np.ndarray:
-    """A string's sawtooth motion, heard through a wooden body and the bridge's broad peak."""
-    t = times(rng.uniform(0.6, 1.35))
-    vibrato = np.sin(phase(rng.uniform(4.8, 6.5) + 0.3 * wander(rng, t, 3)))
-    depth = rng.choice([0.02, 0.12, 0.2, 0.3]) * np.minimum(t / rng.uniform(0.1, 0.4), 1)
-    semitones = depth * vibrato + 0.03 * wander(rng, t, 8) + 0.02 * wander(rng, t, 90)
+def string(rng: Generator, hz: float, *, vibrato: float, ring_s: float) -> np.ndarray:
+    """A bowed string's sawtooth motion, and its ringing after the bow has left."""
+    bowing_s = spread(rng, 0.4, 0.9)
+    t = times(bowing_s + 2 * ring_s)
+    rocking = np.sin(phase(rng.uniform(4.8, 6.5) + 0.3 * wander(rng, t, 3)))
+    semitones = vibrato * rocking * np.minimum(t / rng.uniform(0.1, 0.4), 1)
+    semitones += 0.02 * wander(rng, t, 5) + 0.01 * wander(rng, t, 90)
     turn = phase(hz * 2 ** (semitones / 12))
-    rise_s, bow_point = spread(rng, 0.05, 0.45), rng.uniform(0.07, 0.15)
-    string = np.zeros(len(t))
-    for n in range(1, min(int(0.48 * RATE / hz), 160) + 1):
-        # A partial with a node under the bow is weak.
-        strength = (0.4 + abs(np.sin(np.pi * n * bow_point))) / n
-        string += strength * gain(1.2 * wander(rng, t, 12)) * np.sin(n * turn + rng.uniform(0, 1))
+    rise_s, bow_point = spread(rng, 0.04, 0.6), rng.uniform(0.07, 0.15)
+    free_s = np.maximum(t - bowing_s, 0)
+    # A light bow rounds the sawtooth's corner, which takes away the high partials.
+    corner, flutter_db = spread(rng, 8, 120), rng.uniform(0.3, 1.5)
+    motion = np.zeros(len(t))
+    for n in range(1, int(min(0.48 * RATE / hz, 3 * corner)) + 1):
+        # A partial with a node under the bow is weak, and high ones die first.
+        strength = (0.4 + abs(np.sin(np.pi * n * bow_point))) / n / (1 + (n / corner) ** 4)
+        level = gain(flutter_db * wander(rng, t, 8)) * np.exp(-free_s * n**0.5 / ring_s)
+        motion += strength * level * np.sin(n * turn + rng.uniform(0, 1))
     # The bow hair slips once a period, and scrapes most before the string has caught.
-    hair = filtered(rng.standard_normal(len(t)), "lowpass", hill_hz, 1) * (1.5 + np.sin(turn))
-    scrape = gain(rng.uniform(-32, -18)) * (1 + 3 * np.exp(-t / rise_s))
-    drive = (unit(string) + scrape * unit(hair)) * gain(1.2 * wander(rng, t, 4))
-    drive *= swell(t, rise_s, rng.uniform(0.05, 0.2))
-    body = 0.15 * drive + rng.uniform(0.4, 1.2) * resonance(drive, hill_hz, 1.5)
+    hair = filtered(rng.standard_normal(len(t)), "lowpass", min(corner * hz / 3, 3000))
+    hair *= (1.5 + np.sin(turn)) * (1 + 3 * np.exp(-t / rise_s)) * np.exp(-free_s / 0.03)
+    motion = unit(motion) + gain(rng.uniform(-36, -12)) * unit(hair)
+    return motion * gain(1.2 * wander(rng, t, 4)) * swell(t, rise_s, ring_s)
+
+
+def body(rng: Generator, drive: np.ndarray, modes_hz: list[float], hill_hz: float) -> np.ndarray:
+    """A wooden body: a few strong low modes, the bridge's broad peak, and many weak modes."""
+    sound = 0.15 * drive + rng.uniform(0.4, 1.2) * resonance(drive, hill_hz, 1.5)
     for mode_hz in modes_hz:
-        body += rng.uniform(0.6, 1.5) * resonance(drive, mode_hz * rng.uniform(0.93, 1.07), 12)
-    for _ in range(40):
-        body += rng.normal(0, 0.6) * resonance(drive, spread(rng, modes_hz[-1], 3 * hill_hz), 35)
-    body = filtered(body, "lowpass", hill_hz * spread(rng, 1, 3))
-    return filtered(body, "highpass", 0.8 * modes_hz[0])
+        sound += rng.uniform(0.6, 1.5) * resonance(drive, mode_hz * rng.uniform(0.93, 1.07), 12)
+    for _ in range(60):
+        sound += rng.normal(0, 0.6) * resonance(drive, spread(rng, modes_hz[-1], 10_000), 35)
+    return filtered(sound, "highpass", 0.8 * modes_hz[0])
 
 
 def violin(rng: Generator, place: float) -> np.ndarray:
     """Bowed, from the open G string (0) to three and a quarter octaves above (1)."""
-    return bowed(rng, 196 * 2 ** (3.25 * place), [280, 460, 540], rng.uniform(2200, 3200))
+    vibrato = rng.uniform(0.1, 0.3) if place else 0.03
+    drive = string(rng, 196 * 2 ** (3.25 * place), vibrato=vibrato, ring_s=spread(rng, 0.02, 0.08))
+    sound = body(rng, drive, [280, 460, 540], rng.uniform(2200, 3200))
+    return filtered(sound, "lowpass", rng.uniform(3000, 6000), rng.integers(2, 5))
 
 
 def bass(rng: Generator, place: float) -> np.ndarray:
-    """A bowed double bass, from a low C (0) to three octaves above (1)."""
-    return bowed(rng, 32.7 * 2 ** (3 * place), [62, 100, 135, 180], rng.uniform(500, 1100))
+    """A bowed double bass, from a low C (0) to the top of the fingerboard (1)."""
+    hz, vibrato = 32.7 * 2 ** (3.7 * place), rng.choice([0, 0, 0.08, 0.15])
+    drive = string(rng, hz, vibrato=vibrato, ring_s=spread(rng, 0.05, 0.3))
+    sound = body(rng, drive, [62, 100, 135, 180], spread(rng, 400, 1100))
+    return filtered(sound, "lowpass", spread(rng, 1000, 8000), 1)
 
 
 def recorded(rng: Generator, sound: np.ndarray) -> np.ndarray:
     """The sound in a random room, through a random microphone, at a random level."""
-    reverb_s = spread(rng, 0.12, 0.6)
+    reverb_s = spread(rng, 0.12, 1.2)
     t = times(reverb_s)
     tail = filtered(rng.standard_normal(len(t)), "lowpass", spread(rng, 3000, 12_000), 1)
     tail *= gain(-60 * t / reverb_s) * (t > 0.003)
-    room = gain(rng.uniform(-26, -3)) * tail / np.linalg.norm(tail)
+    wet_db = -60 if rng.random() < DRY_SHARE else rng.uniform(-26, 0)
+    room = gain(wet_db) * tail / np.linalg.norm(tail)
     room[0] = 1
-    sound = signal.fftconvolve(np.pad(sound, (RATE // 200, RATE // 50)), room)[: len(sound) + 800]
+    sound = signal.fftconvolve(np.pad(sound, (RATE // 200, 0)), room)
+    audible = np.flatnonzero(np.abs(unit(sound)) > gain(-48))[-1]
+    sound = sound[: min(audible + RATE // 25, len(sound) - len(room) + RATE // 5)]
     for _ in range(3):
         sound += rng.uniform(-0.5, 0.8) * resonance(sound, spread(rng, 100, 10_000), 1)
     rumble = filtered(rng.standard_normal(len(sound)), "lowpass", spread(rng, 40, 400), 1)
-    sound = unit(sound) + gain(rng.uniform(-70, -48)) * unit(rumble)
+    sound = unit(sound) + gain(rng.uniform(-85, -48)) * unit(rumble)
     return unit(sound * swell(times(len(sound) / RATE), 0.002, 0.04)) * gain(rng.uniform(-16, -3))

@@ -1,5 +1,7 @@
 """The scores of `timbrel evaluate`, for a person to read."""
 
+from collections.abc import Sequence
+
 import click
 
 from timbrel.cli.terminal import console, show_table
@@ -18,7 +20,7 @@ def _number(value: float | None, form: str, unit: str = "") -> str:
     return "-" if value is None else f"{value:{form}}{unit}"
 
 
-def _section(title: str, columns: list[str], rows: list[list]) -> None:
+def _section(title: str, columns: list[str], rows: Sequence[Sequence]) -> None:
     click.secho(f"\n{title}", bold=True)
     show_table(columns, rows)
 
@@ -78,13 +80,13 @@ def _show_confusion(score: ClipScore) -> None:
             _section("Confusion (rows: true label; columns: nearest)", ["", *columns], rows)
             return
     mistakes = [
-        [true, nearest, count]
+        (true, nearest, count)
         for true, row in zip(labels, score.confusion, strict=True)
         for nearest, count in zip(labels, row, strict=True)
         if count and true != nearest
     ]
     if mistakes:
-        worst = sorted(mistakes, key=lambda mistake: -int(mistake[2]))[:LISTED]
+        worst = sorted(mistakes, key=lambda mistake: -mistake[2])[:LISTED]
         _section(
             "Most confused (--plot draws the whole matrix)", ["label", "nearest", "clips"], worst
         )
