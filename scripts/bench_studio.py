@@ -1,6 +1,6 @@
 """The studio in real Chromium with a virtual microphone: delay, retraining, size and lost audio.
 
-Needs chromium and what scripts/virtual-mic needs. The large folder is a copy of DATA/fsdd.
+Needs chromium and what scripts/virtual-mic needs. Both folders are copied from DATA/fsdd.
 """
 
 import shutil
@@ -52,7 +52,7 @@ def open_page(browser: Browser, address: str) -> Page:
 def wait_until(page: Page, condition: str) -> None:
     deadline = time.monotonic() + ROOM_TONE_S
     while not page.evaluate(condition):
-        if error := page.evaluate("probe.state.training.error") or time.monotonic() > deadline:
+        if (error := page.evaluate("probe.state.training.error")) or time.monotonic() > deadline:
             raise SystemExit(f"Gave up waiting for {condition}: {error}")
         page.wait_for_timeout(20)
 
@@ -150,12 +150,12 @@ def large_folder(browser: Browser, folder: Path, room_tone: Path) -> Iterator[Ro
 
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
-    digits, drums = (read_index(arguments.data / name) for name in ("fsdd", "drums"))
+    digits = read_index(arguments.data / "fsdd")
     times, many = (1, 10) if arguments.quick else (3, 300)
     with tempfile.TemporaryDirectory() as name, studiokit.chromium() as browser:
         scratch = Path(name)
         room_tone = studiokit.write_room_tone(scratch / "room.wav", ROOM_TONE_S)
-        small = copy_into(scratch / "small", drums, labels=5, each=20)
+        small = copy_into(scratch / "small", digits, labels=5, each=20)
         large = copy_into(scratch / "large", digits, labels=10, each=many)
         columns = ["What", "Measured"]
         print_table("A small folder", columns, small_folder(browser, small, room_tone, times))

@@ -3,6 +3,7 @@
 import shutil
 
 import psutil
+import soundfile
 from support import ROOT, SAMPLES, run
 
 PERFORMANCE = ROOT / "src" / "timbrel" / "demo" / "performance.flac"
@@ -63,3 +64,12 @@ def test_a_port_in_use_is_named(client, tmp_path):
     done = run("studio", tmp_path, "--port", client.port)
     assert done.returncode == 1
     assert f"Cannot use port {client.port}" in done.stderr
+
+
+def test_a_silent_example_is_marked_and_not_plotted(client):
+    (client.folder / "hush").mkdir()
+    soundfile.write(client.folder / "hush" / "muted.wav", [0.0] * 4000, 16_000)
+    [example] = client.examples("hush")
+    measure = client.wait_for("measured", lambda batch: example["sound"] in batch)[example["sound"]]
+    assert "silent" in measure["error"]
+    assert "hush" not in dict(client.wait_for("centroids"))

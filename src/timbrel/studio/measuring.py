@@ -12,7 +12,7 @@ from timbrel.audio.examples import Example
 from timbrel.audio.files import read_audio
 from timbrel.errors import AudioError, DataError, TimbrelError
 from timbrel.model.model import Model
-from timbrel.plots.layout import arrange, locate
+from timbrel.plots.layout import arrange, check_audible, locate
 from timbrel.studio.folder import Folder
 from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
@@ -26,6 +26,7 @@ BATCH_CLIPS = 200
 
 
 def _measure(example: Example) -> dict[str, Any]:
+    check_audible(example)
     samples, rate = read_audio(example.path, example.start or 0, example.end)
     axes = three_axes(locate(example))
     return {"peaks": peaks_of(samples), "seconds": len(samples) / rate, "axes": axes}

@@ -63,8 +63,13 @@ def _serve(connection: Connection, niceness: int) -> None:
     if sys.platform != "win32":
         os.nice(niceness)
     link = Link(connection)
+
+    def pass_on(message: Warning | str, *_: Any, **__: Any) -> None:
+        with suppress(ConnectionError):
+            link.send("warning", str(message))
+
     warnings.simplefilter("always", TimbrelWarning)
-    warnings.showwarning = lambda message, *_, **__: link.send("warning", str(message))
+    warnings.showwarning = pass_on
     with suppress(EOFError, ConnectionError, SystemExit):
         while True:
             job, arguments = connection.recv()
