@@ -92,7 +92,7 @@ def model(runner: str, folder: Path) -> Path:
 
 
 def train(folder: Path) -> Race:
-    return {runner: training(folder)[runner] for runner in ("Timbrel", "pyAudioAnalysis")}
+    return {runner: training(folder)[runner] for runner in ("Timbrel", list(PEERS)[-1])}
 
 
 def tag(folder: Path, *peers: str) -> Race:
@@ -183,6 +183,9 @@ if __name__ == "__main__":
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    if options.quick:
+        # It takes minutes to train, the more the fewer the clips. The librosa script stands in.
+        del PEERS["pyAudioAnalysis"]
     # Without this, every run would compile every library that it imports.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     compileall.compile_dir(Path(timbrel.__file__).parent, quiet=1)

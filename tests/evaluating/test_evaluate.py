@@ -108,6 +108,12 @@ def test_a_saved_model_on_marked_recordings(model_path, tmp_path):
     assert "False events an hour" in run("evaluate", "--model", model_path, PERFORMANCE).stdout
 
 
+def test_a_mark_with_no_text_has_its_folders_label(model, tmp_path):
+    (fill(tmp_path, clap=1) / "clap" / "clap_01.txt").write_text("0.005\t0.005\t\n")
+    score = timbrel.evaluate(tmp_path, model=model)
+    assert (score.labels["clap"].sounds, score.untaught) == (1, 0)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

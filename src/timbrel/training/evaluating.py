@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from timbrel.audio.annotations import OTHER, UNSCORED, label_file_for, read_labels
+from timbrel.audio.annotations import OTHER, UNSCORED, Span, label_file_for, read_labels
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile, read_audio
-from timbrel.audio.folders import find_audio
+from timbrel.audio.folders import composed, find_audio
 from timbrel.audio.split import read_split
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
@@ -158,10 +158,17 @@ def _marked_recordings(folder: Path) -> dict[Path, Path]:
     return marked
 
 
+def _marks(label_file: Path, model: Model) -> list[Span]:
+    """As in training, a mark with no text has the label of the folder that it is in."""
+    folders = (composed(parent.name) for parent in label_file.absolute().parents)
+    unnamed = next((name for name in folders if name in model.labels), "")
+    return [span._replace(label=span.label or unnamed) for span in read_labels(label_file)]
+
+
 def _test_listening(
     model: Model, marked: dict[Path, Path], listening: dict, progress: Progress
 ) -> StreamScore:
-    marks = {path: read_labels(label_file) for path, label_file in marked.items()}
+    marks = {path: _marks(label_file, model) for path, label_file in marked.items()}
     _mention_untaught({span.label for spans in marks.values() for span in spans}, model)
     takes = []
     for done, (path, spans) in enumerate(marks.items()):
