@@ -20,7 +20,8 @@ SPAN_BANDS = 8
 LOG_FLOOR = np.float32(1e-5)
 # More than 30 dB over what came before tells only of how quiet the room is.
 CONTRAST_FLOOR = np.float32(1e-3)
-SUB = 1.0
+# Taking off what came before never leaves less than this share, since that is an estimate.
+LEAST_LEFT = 0.05
 
 
 def glance_ms(glance: int) -> int:
@@ -43,6 +44,14 @@ def glance_axes(glance: int, top_hz: float) -> int:
     return 2 * (bands_below("hit", top_hz) + spans * SPAN_BANDS) + SPAN_BANDS
 
 
+def glance_levels(glance: int, onsets: np.ndarray, detector: OnsetDetector) -> np.ndarray:
+    """Two rows, in dB: the level before each onset, and the highest in its glance."""
+    frames = np.append(BEFORE_FRAMES, np.arange(GLANCE_FRAMES[glance] + 1))
+    power = detector.bands.rows[(onsets - detector.bands.origin)[:, None] + frames].sum(axis=2)
+    before, during = power[:, : len(BEFORE_FRAMES)], power[:, len(BEFORE_FRAMES) :]
+    return 10 * np.log10((before.sum(axis=1) / len(BEFORE_FRAMES), during.max(axis=1)))
+
+
 def glance_points(
     glance: int, onsets: np.ndarray, samples: History, detector: OnsetDetector, top_hz: float
 ) -> np.ndarray:
@@ -55,7 +64,7 @@ def glance_points(
     heard = _spans(waited + 1) @ bands.rows[rows + np.arange(waited + 1)]
     pool = pooling(heard.shape[2], SPAN_BANDS)
     contrast = np.maximum((before[:, 0] @ pool) / (heard.max(axis=1) @ pool), CONTRAST_FLOOR)
-    shape = np.maximum(heard - SUB * before, 0.05 * heard) @ pool
+    shape = np.maximum(heard - before, LEAST_LEFT * heard) @ pool
     shape = shape.reshape(count, -1) / shape.max(axis=(1, 2))[:, None]
 
     analyser = spectrum(framer.rate, glance_ms(glance) + 4, 0.85, 0.3)
@@ -63,7 +72,7 @@ def glance_points(
     windows = windows_at(samples.rows, ends - analyser.size - samples.origin, analyser.size)
     bank = filter_bank("hit", analyser.bin_hz, analyser.bins)[:, : bands_below("hit", top_hz)]
     now, earlier = np.split(analyser.power(windows) @ bank + np.float32(1e-20), 2)
-    colour = np.maximum(now - SUB * earlier, 0.05 * now)
+    colour = np.maximum(now - earlier, LEAST_LEFT * now)
     colour /= colour.max(axis=1, keepdims=True)
 
     power = np.concatenate((colour, shape), axis=1)

@@ -12,8 +12,10 @@ MEMORY_FRAMES = 16
 # A band counts for what it gains beyond 3 dB, and an onset needs a mean of this many dB.
 FREE_RISE = np.float32(2)
 ONSET_DB = 0.9
-# Rises under -100 dBFS are the last bit of a quiet file flickering.
-FLOOR_POWER = np.float32(1e-10)
+# Rises under -120 dBFS are the last bit of a quiet file flickering.
+FLOOR_POWER = np.float32(1e-12)
+# All of a thump may lie in the lowest band, so that one counts for more.
+LOW_WEIGHT = 2
 REST_FRAMES = 6
 PAST_FRAMES = 128
 
@@ -26,6 +28,7 @@ class OnsetDetector:
         self._bank = self.framer.bank[:, : bands_below("onset", top_hz)].copy()
         self.bands = History(PAST_FRAMES)
         self._mean_db = np.full(self._bank.shape[1], 10 / self._bank.shape[1], np.float32)
+        self._mean_db[0] *= LOW_WEIGHT
         self._rested_at = 0
 
     def push(self, samples: np.ndarray) -> list[int]:

@@ -10,7 +10,8 @@ import numpy as np
 from timbrel.classifiers import KDTree
 from timbrel.errors import DataError
 
-ClassifierName = Literal["centroid", "kdtree", "linear"]
+ClassifierName = Literal["centroid", "kdtree", "linear", "blend"]
+"""Glances use "blend": the geometric mean of the centroid's and the tree's distances."""
 
 # A label is as near as the mean of its 3 nearest examples among a point's 24 nearest.
 NEIGHBOURS = 24
@@ -69,19 +70,19 @@ class Judge:
 
     def __post_init__(self) -> None:
         axes, (classes, learned) = len(self.origin), self.centroids.shape
-        rows = {"centroid": 0, "linear": classes, "kdtree": max(len(self.table), 1)}
+        rows = {"centroid": 0, "linear": classes}.get(self.classifier, max(len(self.table), 1))
         shapes = (
             (self.origin, (axes,)),
             (self.projection, (axes, learned)),
             (self.centres, (self.labels, axes)),
             (self.precisions, (self.labels, axes)),
-            (self.table, (rows[self.classifier], learned + 1)),
+            (self.table, (rows, learned + 1)),
         )
         if any(array.shape != shape for array, shape in shapes) or not (
             0 < self.labels <= classes
             and learned > 0
             and self.precisions.min() >= 0
-            and 1e-12 < min(self.unit, self.sharpness, self.limit - self.typical)
+            and min(self.unit, self.sharpness, self.limit - self.typical) > 1e-12
             and abs(self.unit) + abs(self.sharpness) + abs(self.limit) + abs(self.typical) < 1e12
         ):
             raise ValueError("a classifier's parts do not fit together")
@@ -103,6 +104,8 @@ class Judge:
             squared = np.maximum(to_centroids, 0) / self.unit
         elif self.classifier == "kdtree":
             squared = self._to_neighbours(placed) / self.unit
+        elif self.classifier == "blend":
+            squared = np.sqrt(np.maximum(to_centroids, 0) * self._to_neighbours(placed)) / self.unit
         else:
             fitted = placed @ self.table[:, :-1].T + self.table[:, -1]
             squared = np.exp(np.clip(4 * (1 - fitted), -30, 30))

@@ -34,6 +34,10 @@ LONG_GAP_FRAMES = 100
 PAUSING_SECONDS = 3
 
 
+def needed(looks: int) -> float:
+    return NEEDED[max(min(looks, len(NEEDED)), 1) - 1]
+
+
 @dataclass(slots=True)
 class Run:
     """A time in which the level stays up. The numbers are of frames."""
@@ -132,7 +136,7 @@ class LastingTracker:
             if held > KEEP_EVIDENCE and run.evidence[best] < held + SWITCH_LEAD:
                 return []
             events = self._end(run, run.agreed, frame)
-        if not self._seconds[best] or run.evidence[best] < NEEDED[min(run.looks, len(NEEDED)) - 1]:
+        if not self._seconds[best] or run.evidence[best] < needed(run.looks):
             return events
         waited_ms = min(
             LONGEST_BACKDATING_FRAMES * FRAME_SECONDS * 1000, self._stream.settings.latency_ms

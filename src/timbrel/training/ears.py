@@ -7,22 +7,21 @@ import numpy as np
 
 from timbrel.analysis.families import Recipe
 from timbrel.analysis.glances import GLANCE_FRAMES
-from timbrel.analysis.stretches import LOOK_EVERY_FRAMES
 from timbrel.audio.files import read_audio
-from timbrel.model import hits, lasting, words
-from timbrel.model.judge import Verdicts
 from timbrel.model.listener import Ears
 from timbrel.model.summary import Kind
 from timbrel.training.clips import Clip
-from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons
+from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
+from timbrel.training.forecasting import forecast
 from timbrel.training.rehearsing import Look, Role, Script, rehearse
 from timbrel.training.workers import Progress, spread
 
-FOLDS = 3
+GLANCES = Plan(folds=3, clean_weight=1, shrinkage=(0.1, 0.3), most_points=2400)
+LONGER_LOOKS = Plan(folds=3, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000)
 MOST_SOUNDS = {"hit": 60, "bounded": 40, "lasting": 20}
 MOST_BACKGROUND_SOUNDS = 200
 # Takes for each label, shared among its sounds.
-HIT_TAKES = 200
+HIT_TAKES = 300
 SOUND_TAKES = {"hit": 24, "bounded": 70, "lasting": 40}
 STRANGERS = 200
 BEDS = 12
@@ -89,52 +88,6 @@ def _roles(
     ]
 
 
-def _accepted(name: str | int, verdicts: Verdicts, delays_ms: np.ndarray) -> np.ndarray:
-    """Which looks would give an answer, in a stream with no history to go by."""
-    chance = verdicts.probabilities.max(axis=1) * verdicts.taught
-    if name == "words":
-        return (verdicts.taught >= words.NEEDED_AT_END) & (verdicts.strangeness <= words.TOLERANCE)
-    if name == "windows":
-        looks = (delays_ms // (8 * LOOK_EVERY_FRAMES)).astype(int).clip(1, len(lasting.NEEDED))
-        return (chance >= np.array(lasting.NEEDED)[looks - 1]) & (
-            verdicts.strangeness <= lasting.TOLERANCE
-        )
-    if name == len(GLANCE_FRAMES) - 1:
-        return (hits.log_odds(verdicts.taught) >= hits.LAST_ODDS) & (verdicts.strangeness <= 0)
-    return (hits.log_odds(chance) >= hits.NEEDED_ODDS[int(name)]) & (
-        verdicts.strangeness <= hits.EARLY_TOLERANCE
-    )
-
-
-def _expectations(
-    fits: dict[str | int, Fitted], looks: dict[str | int, list[tuple[int, Look]]], kinds: list[Kind]
-) -> tuple[list[float | None], float | None]:
-    """Each label's median delay, and the share of held-out takes whose first answer was right."""
-    answers: dict[tuple[int, int, int], list[tuple[float, bool]]] = defaultdict(list)
-    for name, fitted in fits.items():
-        kind = {"words": "bounded", "windows": "lasting"}.get(str(name), "hit")
-        checked = [looks[name][row] for row in fitted.rows]
-        accepted = _accepted(
-            name, fitted.verdicts, np.array([look.delay_ms for _, look in checked])
-        )
-        said = fitted.verdicts.probabilities.argmax(axis=1)
-        for (role, look), answered, code in zip(checked, accepted, said, strict=True):
-            if look.code != NOTHING and kinds[look.code] == kind:
-                answers[look.code, role, look.take] += [(look.delay_ms, code == look.code)] * int(
-                    answered
-                )
-    first = {take: min(given, default=(0.0, False)) for take, given in answers.items()}
-    delays, shares = [], []
-    for code in range(len(kinds)):
-        own = [answer for take, answer in first.items() if take[0] == code]
-        right = [delay_ms for delay_ms, is_right in own if is_right]
-        delays.append(round(float(np.median(right)), 1) if right else None)
-        shares.append(len(right) / max(len(own), 1))
-    return delays, float(np.mean(shares)) if all(
-        fit.cross_validated for fit in fits.values()
-    ) else None
-
-
 def train_ears(
     clips: list[Clip],
     groups: list[int],
@@ -174,9 +127,10 @@ def train_ears(
             np.array([look.clean for _, look in taken_looks]),
         )
         if (lessons.codes != NOTHING).any():
-            fits[name] = Fitter(lessons, len(kinds), plain=False, folds=FOLDS).fit("centroid")
+            plan = GLANCES if isinstance(name, int) else LONGER_LOOKS
+            fits[name] = Fitter(lessons, len(kinds), plan).fit(
+                "blend" if plan is GLANCES else "centroid"
+            )
     judges = {name: fitted.judge for name, fitted in fits.items()}
     glances = tuple(judges[number] for number in range(len(GLANCE_FRAMES)) if number in judges)
-    return Ears(glances, judges.get("words"), judges.get("windows")), *_expectations(
-        fits, looks, kinds
-    )
+    return Ears(glances, judges.get("words"), judges.get("windows")), *forecast(fits, looks, kinds)

@@ -9,17 +9,28 @@ from timbrel.classifiers import LeastSquares, NearestCentroid
 from timbrel.classifiers.metric import Moments, axis_variances, learn_projection
 from timbrel.model.judge import ClassifierName, Judge, Verdicts, softmax
 
-FOLDS = 5
-# An untouched clip counts as much as this many augmented copies.
-CLEAN_WEIGHT = 3
-BACKGROUND_CLUSTERS = 12
-MOST_STORED_POINTS = 6000
-MOST_CHECKED_POINTS = 6000
+NOTHING = -1
+# Background is many different sounds, so it is split into classes of about this many points.
+POINTS_A_CLUSTER = 25
+MOST_CLUSTERS = 12
 # This share of held-out examples counts as familiar.
 FAMILIAR_SHARE = 0.965
-SHARPNESSES = np.geomspace(0.3, 30, 25)
-NOTHING = -1
-SH = (0.15, 0.5, 50)
+SHARPNESSES = np.geomspace(0.3, 30, 19)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How one sort of judge is fitted."""
+
+    folds: int
+    clean_weight: int
+    """An untouched example counts as much as this many augmented copies."""
+    shrinkage: tuple[float, float]
+    """With endless recordings and with none: the fewer, the less their covariance is trusted."""
+    most_points: int
+    """To store in a tree, and to check it on."""
+    plain: bool = False
+    """Points stay in their own space, and only clean ones are learned from."""
 
 
 @dataclass
@@ -33,9 +44,6 @@ class Lessons:
     """Rows from one recording share a group, and so a fold."""
     clean: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Lessons":
-        return Lessons(*(column[rows] for column in vars(self).values()))
-
 
 @dataclass
 class Fitted:
@@ -44,32 +52,34 @@ class Fitted:
     """The lessons that were held out."""
     verdicts: Verdicts
     """What was said of them by judges that had not seen their recordings."""
-    cross_validated: bool
-    """False if some label has a single recording, so that only its copies could be held out."""
+    unproven: set[int]
+    """The labels with a single recording, of which only copies could be held out."""
 
 
 def cluster(points: np.ndarray, count: int) -> np.ndarray:
-    """A few rounds of k-means from evenly spaced rows. Background is many different sounds."""
+    """A few rounds of k-means, starting from runs of neighbouring rows."""
     codes = np.arange(len(points)) * count // len(points)
     for _ in range(6):
         codes = NearestCentroid().fit(points, codes).predict(points)
     return np.unique(codes, return_inverse=True)[1]
 
 
-def deal_folds(lessons: Lessons, folds: int) -> tuple[np.ndarray, bool]:
-    """Deals each label's recordings round the folds. A label's only recording is never left out."""
+def deal_folds(lessons: Lessons, folds: int) -> tuple[np.ndarray, set[int]]:
+    """Each row's fold, and the labels whose only recording had to be split across folds.
+
+    Neighbours by name are often takes from one session, so they are dealt in runs.
+    """
     fold_of: dict[int, int] = {}
-    lone = np.zeros(len(lessons.codes), bool)
-    for code in np.unique(lessons.codes)[::-1]:
-        rows = lessons.codes == code
-        groups = np.unique(lessons.groups[rows]).tolist()
-        for group in groups:
-            fold_of.setdefault(group, len(fold_of) % folds)
+    lone = set()
+    for code in np.unique(lessons.codes)[::-1].tolist():
+        groups, turn = np.unique(lessons.groups[lessons.codes == code]).tolist(), len(fold_of)
+        for place, group in enumerate(groups):
+            fold_of.setdefault(group, (turn + place * folds // max(len(groups), folds)) % folds)
         if len({fold_of[group] for group in groups}) == 1:
-            lone |= rows
+            lone.add(code)
     dealt = np.array([fold_of[group] for group in lessons.groups.tolist()])
     by_row = np.arange(len(dealt)) % folds
-    return np.where(lone, by_row, dealt), not (lone & (lessons.codes != NOTHING)).any()
+    return np.where(np.isin(lessons.codes, list(lone)), by_row, dealt), lone - {NOTHING}
 
 
 def thinned(rows: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:
@@ -83,13 +93,10 @@ def thinned(rows: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:
 
 
 class Fitter:
-    """Learns the metric once for each fold; any classifier can then be fitted in it.
+    """Learns the metric once for each fold; any classifier can then be fitted in it."""
 
-    With `plain`, points stay in their own space and only clean ones are learned from.
-    """
-
-    def __init__(self, lessons: Lessons, labels: int, *, plain: bool, folds: int = FOLDS) -> None:
-        self.lessons, self.labels, self.plain = lessons, labels, plain
+    def __init__(self, lessons: Lessons, labels: int, plan: Plan) -> None:
+        self.lessons, self.labels, self.plan = lessons, labels, plan
         self.origin = lessons.points.mean(axis=0, dtype=np.float64).astype(np.float32)
         self.points = lessons.points - self.origin
         self.scale = np.sqrt(np.einsum("ij,ij->j", self.points, self.points) / len(self.points))
@@ -98,15 +105,14 @@ class Fitter:
 
         self.codes = lessons.codes.copy()
         if (background := self.codes == NOTHING).any():
-            count = int(np.clip(background.sum() // 25, 1, BACKGROUND_CLUSTERS))
+            count = int(np.clip(background.sum() // POINTS_A_CLUSTER, 1, MOST_CLUSTERS))
             self.codes[background] = labels + cluster(self.points[background], count)
         self.classes = max(labels, self.codes.max() + 1)
         self.weights = self._weights()
-        self.folds, self.cross_validated = deal_folds(lessons, folds)
-        # The fewer the recordings, the less their covariance can be trusted.
-        self.shrinkage = SH[0] + SH[1] * SH[2] / (
-            SH[2] + len(np.unique(lessons.groups[~background]))
-        )
+        self.folds, self.unproven = deal_folds(lessons, plan.folds)
+        least, most = plan.shrinkage
+        recordings = len(np.unique(lessons.groups[~background]))
+        self.shrinkage = least + (most - least) / (1 + recordings / 50)
 
         held = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
         parts = [
@@ -127,14 +133,14 @@ class Fitter:
 
     def _weights(self) -> np.ndarray:
         """Large classes count for more than small ones, but not in proportion."""
-        weights = np.where(self.lessons.clean, CLEAN_WEIGHT, 1.0)
+        weights = np.where(self.lessons.clean, self.plan.clean_weight, 1.0)
         totals = np.bincount(self.codes, weights)
         return weights / np.sqrt(totals[self.codes] / totals.max())
 
     def _centroid_judge(self, moments: Moments, rows: np.ndarray) -> tuple[Judge, np.ndarray]:
         pooled = axis_variances(moments)
         centres = moments.centres * self.scale
-        if self.plain:
+        if self.plan.plain:
             rows = rows[
                 self.lessons.clean[rows]
                 | ~np.isin(self.codes[rows], self.codes[rows][self.lessons.clean[rows]])
@@ -163,9 +169,9 @@ class Fitter:
     def _with_classifier(self, judge: Judge, rows: np.ndarray, classifier: ClassifierName) -> Judge:
         if classifier == "centroid":
             return judge
-        rows = thinned(rows, self.codes, MOST_STORED_POINTS)
+        rows = thinned(rows, self.codes, self.plan.most_points)
         placed, codes = judge.locate(self.lessons.points[rows]), self.codes[rows]
-        if classifier == "kdtree":
+        if classifier != "linear":
             table = np.column_stack((placed, codes))
         else:
             # Repeating the small classes keeps the large ones from winning by number alone.
@@ -186,10 +192,10 @@ class Fitter:
     def fit(self, classifier: ClassifierName) -> Fitted:
         checked, results = [], []
         for trial, rows in self.trials:
-            copies = rows[~self.lessons.clean[rows]]
-            if len(copies):
-                copies = thinned(copies, self.codes, MOST_CHECKED_POINTS // len(self.trials))
-            checked.append(np.concatenate((rows[self.lessons.clean[rows]], copies)))
+            # Every clean whole clip needs its answer; of the rest, a sample calibrates as well.
+            always = self.lessons.clean[rows] * (classifier != "blend")
+            every = -(-len(self.codes) // self.plan.most_points)
+            checked.append(rows[always | (rows % every == 0) | (rows == rows[0])])
             judge = self._with_classifier(*trial, classifier)
             results.append(judge.distances(self.lessons.points[checked[-1]]))
         rows = np.concatenate(checked)
@@ -201,7 +207,7 @@ class Fitter:
             typical=typical,
             limit=limit,
         )
-        return Fitted(judge, rows, judge.calibrated(squared, strangeness), self.cross_validated)
+        return Fitted(judge, rows, judge.calibrated(squared, strangeness), self.unproven)
 
     def _sharpness(self, rows: np.ndarray, squared: np.ndarray) -> float:
         """The one that predicts held-out answers best. Targets stop short of 1, as data does."""
@@ -210,7 +216,7 @@ class Fitter:
             (np.arange(self.classes) >= self.labels) & (codes[:, None] >= self.labels)
         )
         doubt = 0.5 / (len(np.unique(self.lessons.groups[rows])) + 2)
-        weights = np.where(self.lessons.clean[rows], CLEAN_WEIGHT**2, 1.0)
+        weights = np.where(self.lessons.clean[rows], self.plan.clean_weight**2, 1.0)
         losses = []
         for sharpness in SHARPNESSES:
             chance = (softmax(-sharpness * logs) * right).sum(axis=1).clip(1e-9, 1 - 1e-9)
@@ -225,4 +231,4 @@ class Fitter:
             max(np.quantile(part, FAMILIAR_SHARE) for part in (own, own[clean]) if len(part))
         )
         # Copies of one recording differ less than two recordings do.
-        return typical, max(limit, typical + 0.3) + (0 if self.cross_validated else 0.7)
+        return typical, max(limit, typical + 0.3) + (0.7 if self.unproven else 0)

@@ -28,7 +28,7 @@ WORD_TAIL_SECONDS = 0.25
 START_POWER = 0.03
 TAIL_AFTER_MS = 56
 MOST_TAILS = 2
-P = dict(dry=0.4, bed=0.35, nlo=20, nhi=65, start=0.03, early=-8)
+P = dict(dry=0.3, bed=0.45, nlo=13, blo=5, nhi=65, start=0.03, early=-8)
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _glances(
         scene = _scene(played, rate, lead, length, rng.uniform(P["nlo"], P["nhi"]), rng)
         if take and script.beds and rng.random() < P["bed"]:
             scene += _bed(script, rate, length, rng) * np.float32(
-                np.sqrt(envelope.max()) * 10 ** (-rng.uniform(15, 40) / 20)
+                np.sqrt(envelope.max()) * 10 ** (-rng.uniform(P["blo"], 40) / 20)
             )
         scenes.append(scene)
     audio, history = np.concatenate(scenes), History(rate // 5)

@@ -25,7 +25,7 @@ from timbrel.model.model import Model
 from timbrel.model.summary import Kind, Summary
 from timbrel.training.clips import Clip, measure_clip
 from timbrel.training.ears import train_ears
-from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons
+from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
 from timbrel.training.workers import Progress, spread
 
 CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
@@ -37,6 +37,7 @@ USABLE_BAND = 0.95
 # The tree has to be better by this many standard errors before it is worth its size.
 TREE_MARGIN = 1.0
 PARALLEL_FROM_CLIPS = 30
+WHOLE = Plan(folds=5, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000)
 
 
 def train(
@@ -209,19 +210,21 @@ class Course:
             np.array(self.groups)[self._clip_of],
             np.concatenate([np.arange(len(points)) == 0 for _, points in blocks]),
         )
-        self._fitter = Fitter(lessons, len(self.labels), plain=recipe.families == ("classic",))
+        self._fitter = Fitter(
+            lessons, len(self.labels), replace(WHOLE, plain=recipe.families == ("classic",))
+        )
         self._fits: dict[str, Fitted] = {}
 
     def model(self, classifier: str) -> Model:
         compared = {}
         if classifier == "auto":
             classifier = "centroid"
-            if self._fitter.cross_validated and len(self.labels) > 1:
+            if not self._fitter.unproven and len(self.labels) > 1:
                 centroid, tree = (self._right(name) for name in ("centroid", "kdtree"))
                 compared = {"centroid": float(centroid.mean()), "kdtree": float(tree.mean())}
                 if tree.sum() - centroid.sum() > TREE_MARGIN * np.sqrt((tree != centroid).sum()):
                     classifier = "kdtree"
-        answers = self._answers(classifier) if self._fitter.cross_validated else {}
+        answers = {} if self._fitter.unproven else self._answers(classifier)
         confusion = np.zeros((len(self.labels),) * 2, int)
         for number, code in answers.items():
             confusion[self.codes[number], code] += 1
