@@ -62,7 +62,7 @@ def another_room(data: Path) -> Alteration:
         noise = noises[rng.integers(len(noises))]
         noise = noise.take(rng.integers(len(noise)) + np.arange(len(heard)), mode="wrap")
         level = heard[: len(samples)].std() * 10 ** (ROOM_NOISE_DB / 20)
-        heard += noise * level / noise.std()
+        heard += noise * level / max(noise.std(), 1e-9)
         return heard * np.abs(samples).max() / np.abs(heard).max(), rate
 
     return alter

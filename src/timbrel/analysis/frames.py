@@ -9,29 +9,33 @@ import numpy as np
 from timbrel.analysis.bands import TOP_HZ, filter_bank
 
 # Frames go through the FFT in batches small enough to stay in the processor's cache.
-BATCH_SAMPLES = 80_000
+BATCH_SAMPLES = 120_000
+# Having freed one large block, glibc keeps smaller ones for reuse. Otherwise it returns each
+# clip's arrays to the system, and a fifth of the time goes on page faults.
+np.empty(16 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
 class Layout:
     """How audio is cut into frames."""
 
-    window_ms: int
+    window_ms: float
     hop_ms: int
     bank: str
     peak: float = 0.5
     """Where the window is highest, from 0 (oldest sample) to 1 (newest)."""
 
 
-SOUND_FRAMES = Layout(window_ms=32, hop_ms=8, bank="sound")
+# 1,440 samples at 44.1 kHz and 1,568 at 48 kHz are the same time, so their FFT bins coincide.
+SOUND_FRAMES = Layout(window_ms=32.66, hop_ms=8, bank="sound")
 # Weighted toward the newest samples, so that an onset shows within a millisecond or two.
 ONSET_FRAMES = Layout(window_ms=8, hop_ms=2, bank="onset", peak=0.85)
 
 
 @lru_cache(maxsize=4096)
-def quick_size(length: float) -> int:
-    """The nearest length with no prime factor above 5, which an FFT is quick at."""
-    odd = [3**threes * 5**fives for threes in range(5) for fives in range(4)]
+def quick_size(length: float, sevens: int = 0) -> int:
+    """The nearest length that an FFT is quick at: a product of 2s, 3s, 5s and so many 7s."""
+    odd = [3**a * 5**b * 7**c for a in range(5) for b in range(4) for c in range(sevens + 1)]
     sizes = [factor << max(1, round(math.log2(max(length, 1) / factor))) for factor in odd]
     return min(sizes, key=lambda size: abs(size - length))
 
@@ -40,7 +44,7 @@ class Spectrum:
     """Turns windows of samples into power spectra whose bins sum to the mean square."""
 
     def __init__(self, rate: int, window_ms: float, peak: float, rise: float = 1.0) -> None:
-        self.size = quick_size(rate * window_ms / 1000)
+        self.size = quick_size(rate * window_ms / 1000, sevens=2)
         self.bin_hz = rate / self.size
         self.bins = min(self.size // 2, int(TOP_HZ / self.bin_hz)) + 1
         corners = [0, peak * rise, peak, 1]
@@ -87,19 +91,15 @@ class Framer:
         """How many samples have arrived when a frame is complete. Exact, so time cannot drift."""
         return (frame + 1) * self._step // 1000
 
-    def with_ending(self, samples: np.ndarray) -> np.ndarray:
-        """The input's last block, held long enough for its end to pass through the window."""
-        return np.concatenate((samples, samples[-1:].repeat(self.spectrum.size)))
-
-    def push(self, samples: np.ndarray) -> np.ndarray:
-        """The (frames, bins) power spectra of the frames that `samples` completes."""
+    def push(self, *blocks: np.ndarray) -> np.ndarray:
+        """The (frames, bins) power spectra of the frames that these samples complete."""
         size = self.spectrum.size
         if self._received == 0:
             # Holding the first sample, rather than zero, keeps a DC offset from being a click.
-            self._tail = np.repeat(samples[:1], size)
-        held = np.concatenate((self._tail, samples))
+            self._tail = np.repeat(blocks[0][:1], size)
+        held = np.concatenate((self._tail, *blocks))
         origin = self._received
-        self._received += len(samples)
+        self._received += len(held) - len(self._tail)
         self._tail = held[-size:].copy()
         first, self.count = self.count, (self._received * 1000 + 999) // self._step
         if first == self.count:

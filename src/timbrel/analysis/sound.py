@@ -1,11 +1,11 @@
 """One sound's frames, trimmed and scaled so that gain and padding no longer show."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from timbrel.analysis.bands import TOP_HZ, bands_below
-from timbrel.analysis.matrices import decibels, with_edges
+from timbrel.analysis.matrices import cosines, decibels, with_edges
 
 # Quieter than this is at most the dither of a 16-bit file.
 SILENCE_DB = -90
@@ -16,6 +16,9 @@ FLOOR_POWER = np.float32(1e-6)
 # Averages weight a frame by its energy to this power: loud frames lead, quiet ones still count.
 WEIGHT_EXPONENT = 0.3
 WEIGHTLESS_POWER = 1e-5
+# Evening out a sound takes off most of its mean spectrum's broad shape, and leaves the detail.
+EVENED_SHARE = 0.8
+BROAD_SHAPES = 6
 # A lead-in that stays level for 200 ms, 18 dB or more under the peak, is the noise floor.
 LEAD_IN_FRAMES = 25
 LEAD_IN_POWER = 0.016
@@ -32,39 +35,22 @@ def audible_span(energy: np.ndarray) -> slice:
     return slice(max(int(loud[0]) - 1, 0), int(loud[-1]) + 2)
 
 
-class Sound:
-    """What the feature families measure.
+@cache
+def _evening(bands: int) -> np.ndarray:
+    shapes = cosines(bands, BROAD_SHAPES)
+    return -EVENED_SHARE * shapes @ np.linalg.pinv(shapes)
 
-    `spectra` is (frames, bins) and `mel` is (frames, 64), both in power. Only the classic axes
-    hear what lies above `top_hz`.
-    """
 
-    def __init__(
-        self, spectra: np.ndarray, mel: np.ndarray, bin_hz: float, top_hz: float = TOP_HZ
-    ) -> None:
-        self.bin_hz, self.top_hz = bin_hz, top_hz
-        self.bands = bands_below("sound", top_hz)
-        self.full_mel = mel
-        # The tiny constant lets digital silence through the same arithmetic as any other sound.
-        heard = mel[:, : self.bands] + np.float32(1e-25)
-        energy = heard @ np.ones(self.bands, np.float32)
-        self.peak_power = energy.max()
-        energy /= self.peak_power
-        self.span = audible_span(energy)
-        self.energy = energy[self.span]
-        self.spectra = spectra[self.span]
-        self.mel = heard[self.span] / heard.max()
+class Spectrogram:
+    """Mel power relative to its peak, as (frames, bands), and how much each frame counts."""
+
+    def __init__(self, mel: np.ndarray) -> None:
+        self.mel, self.bands = mel / mel.max(), mel.shape[1]
+        self.energy = mel @ np.ones(self.bands, np.float32)
+        self.energy /= self.energy.max()
         weights = np.maximum(self.energy**WEIGHT_EXPONENT - WEIGHTLESS_POWER**WEIGHT_EXPONENT, 0)
         self.amount = float(weights.sum())
         self.weights = weights / self.amount
-
-    @property
-    def level_db(self) -> float:
-        return decibels(self.peak_power)
-
-    @property
-    def silent(self) -> bool:
-        return self.level_db < SILENCE_DB
 
     @cached_property
     def log_mel(self) -> np.ndarray:
@@ -81,9 +67,41 @@ class Sound:
         """How far through the sound each frame is, from 0 to 1. Quiet frames take little time."""
         return self.weights.cumsum() - self.weights / 2
 
+
+class Sound(Spectrogram):
+    """What the feature families measure.
+
+    `spectra` is (frames, bins) and `mel` is (frames, 64), both in power. Only the classic axes
+    hear what lies above `top_hz`. Frame 0 ends one hop after `start`, in seconds.
+    """
+
+    def __init__(
+        self,
+        spectra: np.ndarray,
+        mel: np.ndarray,
+        bin_hz: float,
+        top_hz: float = TOP_HZ,
+        start: float = 0,
+    ) -> None:
+        self.bin_hz, self.top_hz, self.start, self.full_mel = bin_hz, top_hz, start, mel
+        # The tiny constant lets digital silence through the same arithmetic as any other sound.
+        heard = mel[:, : bands_below("sound", top_hz)] + np.float32(1e-25)
+        energy = heard @ np.ones(heard.shape[1], np.float32)
+        self.peak_power = energy.max()
+        self.span = audible_span(energy / self.peak_power)
+        self.spectra = spectra[self.span]
+        super().__init__(heard[self.span])
+
+    @property
+    def level_db(self) -> float:
+        return decibels(self.peak_power)
+
+    @property
+    def silent(self) -> bool:
+        return self.level_db < SILENCE_DB
+
     @cached_property
-    def stages(self) -> np.ndarray:
-        """(4, frames) weights that average over the start, the two middles and the end."""
-        centres = np.arange(4, dtype=np.float32)[:, None]
-        stages = np.maximum(1 - np.abs(3 * self.progress - centres), 1e-6) * self.weights
-        return stages / stages.sum(axis=1, keepdims=True)
+    def evened(self) -> Spectrogram:
+        """The sound with little of its microphone's colour left, for measuring how it moves."""
+        colour = np.log(self.weights @ self.mel + np.float32(1e-5))
+        return Spectrogram(self.mel * np.exp(_evening(self.bands) @ colour))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from timbrel.analysis.bands import TOP_HZ
 from timbrel.analysis.families.classic import classic_axes
-from timbrel.analysis.frames import SOUND_FRAMES, Framer
 from timbrel.analysis.history import History
 from timbrel.analysis.levels import loudest_db
+from timbrel.analysis.pieces import first_piece
 from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event
 from timbrel.model.judge import tolerance
@@ -71,9 +72,8 @@ class Stream:
     def finish(self, event: Event, end: int, now: int) -> Timed:
         start = round(event.start * self.rate) - self.offset
         end = min(max(end, start + 1), now)
-        framer = Framer(self.rate, SOUND_FRAMES)
         audio = self._audio(start - self.rate // 100, end, now)[: AXES_SECONDS * self.rate]
-        bass, treble, attack = classic_axes(framer.push(framer.with_ending(audio)) @ framer.bank)
+        bass, treble, attack = classic_axes(first_piece(audio, self.rate, TOP_HZ).full_mel)
         axes = {"bass": bass, "treble": treble, "attack": attack}
         return now, replace(event, kind="end", end=self.seconds(end), **axes)  # type: ignore[arg-type]
 

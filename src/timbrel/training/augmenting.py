@@ -1,15 +1,38 @@
 """Copies of a clip as other rooms, microphones and days would give it. All of it is synthetic."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from timbrel.analysis.frames import quick_size
 
-ROOMS = 96
+
+@dataclass(frozen=True)
+class Manner:
+    """The range of rooms and microphones that copies are drawn from."""
+
+    decay_seconds: tuple[float, float]
+    direct_db: tuple[float, float]
+    """The direct sound over its echoes."""
+    colour_db: float
+    thin_share: float
+    """Of microphones with little bass, as in a laptop."""
+
+
+ANY_ROOM = Manner(decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=4, thin_share=0.3)
+# Live sounds are mostly made near the microphone that they were taught with.
+CLOSE_UP = Manner(decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=5, thin_share=0)
+ROOMS = 128
+SPEED_SPREAD = 0.05
 ROOM_SECONDS = 0.6
 NOISES = 8
 NOISE_SECONDS = 2
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Even on a log scale, as pitches and durations are."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def random_colour(hz: np.ndarray, depth_db: float, rng: np.random.Generator) -> np.ndarray:
@@ -25,11 +48,12 @@ def room_response(rate: int, number: int) -> np.ndarray:
     rng = np.random.default_rng([1, number])
     size = quick_size(rate * ROOM_SECONDS)
     hz, time = np.fft.rfftfreq(size, 1 / rate), np.arange(size) / rate
-    decay_seconds, direct_db = rng.uniform(0.1, RT), rng.uniform(*DRR)
-    if number >= ROOMS:
-        decay_seconds, direct_db = decay_seconds / 2, rng.uniform(*DRY)
-    colour = random_colour(hz, COLOUR, rng)
-    colour /= np.sqrt(1 + (np.exp(rng.uniform(np.log(20), np.log(180))) / (hz + 1)) ** 4)
+    manner = ANY_ROOM if number < ROOMS else CLOSE_UP
+    decay_seconds, direct_db = rng.uniform(*manner.decay_seconds), rng.uniform(*manner.direct_db)
+    colour = random_colour(hz, manner.colour_db, rng)
+    colour /= np.sqrt(1 + (log_uniform(rng, 20, 180) / (hz + 1)) ** 4)
+    if rng.random() < manner.thin_share:
+        colour /= np.sqrt(1 + (log_uniform(rng, 200, 1500) / (hz + 100)) ** 3)
     # A quarter are headsets at 16 kHz; the others roll off gently.
     top_hz, order = (7400, 60) if number % 4 == 3 else (rng.uniform(9000, 24000), 8)
     colour /= np.sqrt(1 + (hz / top_hz) ** order)
@@ -70,31 +94,24 @@ def _room_spectrum(rate: int, number: int, size: int) -> np.ndarray:
     return np.fft.rfft(room_response(rate, number), size, norm="ortho")
 
 
-DRY = (0, 20)
-RT = 1.2
-DRR = (-11, 14)
-COLOUR = 5
-SPEED = 0.05
-
-
 def in_room(
-    samples: np.ndarray, rate: int, rng: np.random.Generator, wet: bool = True
+    samples: np.ndarray, rate: int, rng: np.random.Generator, *, close: bool = False
 ) -> np.ndarray:
     """The clip played a little faster or slower in a random room, with the room's tail."""
     length = len(samples) + int(rate * ROOM_SECONDS)
     size = quick_size(1.08 ** np.ceil(np.log(length) / np.log(1.08) + 0.3))
     heard = np.fft.rfft(samples, size, norm="forward")
-    heard *= _room_spectrum(rate, int(rng.integers(ROOMS)) + (0 if wet else ROOMS), size)
-    stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED)), -2))
+    heard *= _room_spectrum(rate, int(rng.integers(ROOMS)) + close * ROOMS, size)
+    stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED_SPREAD)), -2))
     played = np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size]
     return played * np.float32(np.sqrt(size))
 
 
 def elsewhere(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
-    """The clip in a random room, with noise 15 to 50 dB down that starts and ends beyond it."""
+    """The clip in a random room, with noise 15 to 35 dB down that starts and ends beyond it."""
     played = in_room(samples, rate, rng)
-    level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 50) / 20)
-    before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.3))
+    level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 35) / 20)
+    before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.6))
     mixed = noise(before + len(played) + after, rate, rng) * np.float32(level)
     mixed[before : before + len(played)] += played
     return mixed

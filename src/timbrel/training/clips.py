@@ -8,7 +8,7 @@ import numpy as np
 
 from timbrel.analysis.families import Recipe
 from timbrel.analysis.levels import loudest_db
-from timbrel.analysis.pieces import as_one_sound, pieces
+from timbrel.analysis.pieces import first_piece, pieces
 from timbrel.analysis.segments import FRAME_SECONDS
 from timbrel.audio.examples import Example
 from timbrel.audio.files import AudioFile, read_audio
@@ -56,10 +56,10 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
 
     found: list[tuple[float, Piece]] = []
     with AudioFile(example.path) as file:
-        rate, start = file.rate, offset
+        rate = file.rate
         for sound in pieces(blocks(file), rate, recipe.top_hz):
             if not sound.silent:
-                shape = shape_of(sound)
+                shape, start = shape_of(sound), offset + sound.start
                 # A frame holds the 32 ms before its end.
                 spans = [
                     (
@@ -72,7 +72,6 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
                     recipe.point(sound)[None], shape.kind, shape.seconds, 0, spans[0], spans[1:]
                 )
                 found.append((sound.level_db, piece))
-            start += len(sound.full_mel) * FRAME_SECONDS
     if not found:
         return Clip(example)
 
@@ -88,7 +87,7 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
         rng = np.random.default_rng([number, *digest.digest()])
         wanted = copies if len(kept) < 4 else 2
         copied = (
-            as_one_sound(elsewhere(samples - samples.mean(), rate, rng), rate, recipe.top_hz)
+            first_piece(elsewhere(samples - samples.mean(), rate, rng), rate, recipe.top_hz)
             for _ in range(wanted)
         )
         piece.points = np.vstack((piece.points, *map(recipe.point, copied)))

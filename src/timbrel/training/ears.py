@@ -16,8 +16,12 @@ from timbrel.training.forecasting import forecast
 from timbrel.training.rehearsing import Look, Role, Script, rehearse
 from timbrel.training.workers import Progress, spread
 
-GLANCES = Plan(folds=3, clean_weight=1, shrinkage=(0.1, 0.3), most_points=2400)
-LONGER_LOOKS = Plan(folds=3, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000)
+GLANCES = Plan(
+    folds=3, clean_weight=1, shrinkage=(0.1, 0.3), most_points=2400, familiar_share=0.965
+)
+LONGER_LOOKS = Plan(
+    folds=3, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000, familiar_share=0.965
+)
 MOST_SOUNDS = {"hit": 60, "bounded": 40, "lasting": 20}
 MOST_BACKGROUND_SOUNDS = 200
 # Takes for each label, shared among its sounds.

@@ -13,8 +13,6 @@ NOTHING = -1
 # Background is many different sounds, so it is split into classes of about this many points.
 POINTS_A_CLUSTER = 25
 MOST_CLUSTERS = 12
-# This share of held-out examples counts as familiar.
-FAMILIAR_SHARE = 0.965
 SHARPNESSES = np.geomspace(0.3, 30, 19)
 
 
@@ -29,6 +27,8 @@ class Plan:
     """With endless recordings and with none: the fewer, the less their covariance is trusted."""
     most_points: int
     """To store in a tree, and to check it on."""
+    familiar_share: float
+    """Of held-out examples. The strangest of them would be called unknown."""
     plain: bool = False
     """Points stay in their own space, and only clean ones are learned from."""
 
@@ -228,7 +228,11 @@ class Fitter:
         own, clean = strangeness[taught], self.lessons.clean[rows][taught]
         typical = float(np.median(own))
         limit = float(
-            max(np.quantile(part, FAMILIAR_SHARE) for part in (own, own[clean]) if len(part))
+            max(
+                np.quantile(part, self.plan.familiar_share)
+                for part in (own, own[clean])
+                if len(part)
+            )
         )
         # Copies of one recording differ less than two recordings do.
         return typical, max(limit, typical + 0.3) + (0.7 if self.unproven else 0)

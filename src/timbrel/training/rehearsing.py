@@ -133,7 +133,7 @@ def _glances(
         played = played[:length]
         plain.append(take < P["dry"] * role.hit_takes and not isinstance(role.source, int))
         if not plain[-1]:
-            played = in_room(played, rate, rng, wet=False)[:length]
+            played = in_room(played, rate, rng, close=True)[:length]
         lead = int(rate * (HIT_LEAD_SECONDS + rng.uniform(0, 0.002)))
         envelope = _envelope(played[: rate // 5], rate, 1)
         starts.append(
@@ -190,7 +190,7 @@ def _glances(
 def _longer_looks(
     samples: np.ndarray, rate: int, code: int, kind: Kind, take: int, script: Script, rng: Generator
 ) -> list[Look]:
-    played = in_room(samples, rate, rng, wet=False) if take else samples
+    played = in_room(samples, rate, rng, close=True) if take else samples
     lead = int(rate * WORD_LEAD_SECONDS)
     length = lead + len(samples) + int(rate * (WORD_TAIL_SECONDS + 0.15))
     stretches = Stretches(rate, script.recipe.top_hz)

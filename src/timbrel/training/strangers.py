@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from timbrel.training.augmenting import noise, random_colour
+from timbrel.training.augmenting import log_uniform, noise, random_colour
 
 Generator = np.random.Generator
-
-
-def _between(rng: Generator, low: float, high: float) -> float:
-    """Even on a log scale, as pitches and durations are."""
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _filtered(
@@ -27,53 +22,59 @@ def _swell(time: np.ndarray, rise: float, fall: float) -> np.ndarray:
 
 def clink(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     """Something hard that rings: crockery, keys, a knock on wood."""
-    lowest, ring = _between(rng, 150, 5000), _between(rng, 0.004, 0.12)
+    lowest, ring = log_uniform(rng, 150, 5000), log_uniform(rng, 0.004, 0.12)
     impacts = np.zeros(len(time))
     for _ in range(rng.integers(2, 12)):
-        hz = lowest * _between(rng, 1, 6)
+        hz = lowest * log_uniform(rng, 1, 6)
         if hz < 0.48 * rate:
             impacts += (
                 rng.normal()
                 * np.sin(2 * np.pi * hz * time)
-                * np.exp(-time / (ring * _between(rng, 0.4, 2)))
+                * np.exp(-time / (ring * log_uniform(rng, 0.4, 2)))
             )
     if rng.random() < 0.4:
-        bounce = int(rate * _between(rng, 0.004, 0.06))
+        bounce = int(rate * log_uniform(rng, 0.004, 0.06))
         impacts[bounce:] += rng.uniform(0.3, 1.5) * impacts[:-bounce].copy()
-    return impacts + _between(rng, 0.02, 1) * rng.standard_normal(len(time)) * np.exp(-time / 0.002)
+    return impacts + log_uniform(rng, 0.02, 1) * rng.standard_normal(len(time)) * np.exp(
+        -time / 0.002
+    )
 
 
 def burst(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     """Shaped noise: a click, a thud, a splash, a breath."""
     hiss = rng.standard_normal(len(time)) * _swell(
-        time, _between(rng, 0.0002, 0.08), _between(rng, 0.002, 0.3)
+        time, log_uniform(rng, 0.0002, 0.08), log_uniform(rng, 0.002, 0.3)
     )
-    return _filtered(hiss, rate, rng, [_between(rng, 60, 9000)], _between(rng, 0.5, 4))
+    return _filtered(hiss, rate, rng, [log_uniform(rng, 60, 9000)], log_uniform(rng, 0.5, 4))
 
 
 def syllable(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     """A voice of any size, sometimes after a consonant."""
-    pitch = _between(rng, 85, 600) * np.exp(rng.normal(0, 0.6) * time)
+    pitch = log_uniform(rng, 85, 600) * np.exp(rng.normal(0, 0.6) * time)
     buzz = np.diff(np.floor(np.cumsum(pitch) / rate), prepend=0) + 0.005 * rng.standard_normal(
         len(time)
     )
-    formants = [_between(rng, 280, 900), _between(rng, 900, 2400), _between(rng, 2400, 3600)]
+    formants = [
+        log_uniform(rng, 280, 900),
+        log_uniform(rng, 900, 2400),
+        log_uniform(rng, 2400, 3600),
+    ]
     vowel = _filtered(buzz, rate, rng, formants[: rng.integers(1, 4)], 0.3)
-    vowel *= _swell(time, _between(rng, 0.004, 0.06), 1) / (
+    vowel *= _swell(time, log_uniform(rng, 0.004, 0.06), 1) / (
         1 + (time / rng.uniform(0.1, 0.45)) ** 8
     )
     if rng.random() < 0.5:
         consonant = burst(time, rate, rng)
         wait = int(rate * rng.uniform(0.01, 0.08))
         vowel = np.append(np.zeros(wait), vowel[:-wait]) + consonant * (
-            abs(vowel).max() / abs(consonant).max() * _between(rng, 0.05, 0.6)
+            abs(vowel).max() / abs(consonant).max() * log_uniform(rng, 0.05, 0.6)
         )
     return vowel
 
 
 def rustle(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     """Noise that flickers: paper, clothes, running water."""
-    knots = int(_between(rng, 6, 150))
+    knots = int(log_uniform(rng, 6, 150))
     flicker = np.exp(
         np.interp(
             time, np.linspace(0, time[-1], knots), rng.normal(0, rng.uniform(0.3, 1.5), knots)
@@ -83,8 +84,8 @@ def rustle(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
         rng.standard_normal(len(time)) * flicker,
         rate,
         rng,
-        [_between(rng, 200, 6000)],
-        _between(rng, 1, 4),
+        [log_uniform(rng, 200, 6000)],
+        log_uniform(rng, 1, 4),
     )
 
 

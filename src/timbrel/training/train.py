@@ -31,13 +31,15 @@ from timbrel.training.workers import Progress, spread
 CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
 # Augmented copies in all, shared among the clips: small sets need more of each.
 COPIES = 1200
-FEWEST_COPIES, MOST_COPIES = 2, 8
+FEWEST_COPIES, MOST_COPIES = 3, 8
 # Resamplers and converters roll off the top twentieth of the band.
 USABLE_BAND = 0.95
 # The tree has to be better by this many standard errors before it is worth its size.
 TREE_MARGIN = 1.0
 PARALLEL_FROM_CLIPS = 30
-WHOLE = Plan(folds=5, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000)
+WHOLE = Plan(
+    folds=5, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000, familiar_share=0.945
+)
 
 
 def train(

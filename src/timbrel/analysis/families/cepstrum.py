@@ -12,8 +12,9 @@ TRAJECTORY_ANGLES = np.pi * np.arange(1, 5, dtype=np.float32)[:, None]
 
 
 def measure(sound: Sound) -> dict[str, np.ndarray]:
-    weights, basis = sound.weights, cosines(sound.bands, COEFFICIENTS)
-    shape, motion = sound.log_mel @ basis, sound.change @ basis
+    evened = sound.evened
+    weights, basis = evened.weights, cosines(sound.bands, COEFFICIENTS)
+    shape, motion = evened.log_mel @ basis, evened.change @ basis
     shape -= weights @ shape
     spread = np.sqrt(weights @ np.square(shape) + 0.01)
     shape = shape[:, :PAIRED] / spread[:PAIRED]
@@ -26,5 +27,5 @@ def measure(sound: Sound) -> dict[str, np.ndarray]:
         "mfcc_speed": np.log(weights @ np.abs(motion) + 0.05),
         "mfcc_order": (swept - swept.T).take(PAIRS),
         "mfcc_together": (weighted_heading @ heading).take(PAIRS),
-        "mfcc_trajectory": (np.cos(TRAJECTORY_ANGLES * sound.progress) * weights) @ shape,
+        "mfcc_trajectory": (np.cos(TRAJECTORY_ANGLES * evened.progress) * weights) @ shape,
     }

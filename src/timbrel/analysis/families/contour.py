@@ -6,22 +6,24 @@ from timbrel.analysis.matrices import pooling
 from timbrel.analysis.sound import Sound
 
 REGIONS = 6
-SPECTRUM_BANDS = 32
+STAGES = np.arange(4, dtype=np.float32)[:, None]
 
 
 def measure(sound: Sound) -> dict[str, np.ndarray]:
-    def by_stage(values: np.ndarray) -> np.ndarray:
-        return sound.stages @ values @ pooling(values.shape[1], REGIONS)
+    evened = sound.evened
+    # Weights that average over the start, the two middles and the end.
+    stages = np.maximum(1 - np.abs(3 * evened.progress - STAGES), 1e-6) * evened.weights
+    stages /= stages.sum(axis=1, keepdims=True)
 
-    level, change = sound.log_mel, sound.change
+    def by_stage(values: np.ndarray) -> np.ndarray:
+        return stages @ values @ pooling(values.shape[1], REGIONS)
+
+    level, change = evened.log_mel, evened.change
     speed = np.abs(change)
     moved, net = by_stage(speed), by_stage(change)
     ridges = np.abs(level[:, 2:] + level[:, :-2] - 2 * level[:, 1:-1])
     slope = level[:, 3:] - level[:, :-3]
-    spectrum = np.ones(len(level), np.float32) @ sound.mel
-    spectrum = np.log(spectrum / spectrum.max() + 1e-6)
     return {
-        "spectrum": spectrum @ pooling(sound.bands, min(sound.bands, SPECTRUM_BANDS)),
         "rise": np.log((moved + net) / 2 + 0.05),
         "fall": np.log((moved - net) / 2 + 0.05),
         "ridges": np.log(by_stage(ridges) + 0.05),

@@ -1,10 +1,11 @@
-"""Loudness over time: the onset, the sound's lengths, and its rhythm."""
+"""Where the power lies: over the spectrum, after the onset, along the sound, and in rhythm."""
 
 import numpy as np
 
 from timbrel.analysis.matrices import pooling
 from timbrel.analysis.sound import Sound
 
+SPECTRUM_BANDS = 32
 ONSET_POWER = 0.03
 ONSET_BANDS = 12
 # Spans of frames from the onset, doubling in length up to a second.
@@ -42,7 +43,10 @@ def measure(sound: Sound) -> dict[str, np.ndarray]:
     loudness -= loudness.sum(axis=1, keepdims=True) / len(energy)
     rates = np.square(np.abs(np.fft.rfft(loudness, RHYTHM_FFT, norm="ortho")))
     rhythm = np.add.reduceat(rates, RHYTHM_EDGES, axis=1)
+    spectrum = np.ones(len(energy), np.float32) @ sound.mel
+    spectrum = np.log(spectrum / spectrum.max() + 1e-6)
     return {
+        "spectrum": spectrum @ pooling(sound.bands, min(sound.bands, SPECTRUM_BANDS)),
         "onset": np.log(opening + 1e-6),
         "length": np.log(np.array(lengths, np.float32)),
         "rhythm": np.log(rhythm / (rhythm.sum(axis=1, keepdims=True) + 1e-12) + 1e-4),

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from timbrel.analysis.matrices import cosines, pooling, with_edges
+from timbrel.analysis.matrices import cosines, pooling
 from timbrel.analysis.sound import Sound
 
 TAPS = 5
@@ -13,9 +13,10 @@ SCALES = 3
 COARSER = 3
 REGIONS = 4
 BROAD_REGIONS = 2
-# Of the 5 x 5 cosine filters, the 15 smoothest: the others respond mostly to noise.
-SMOOTH = np.flatnonzero(np.add.outer(range(TAPS), range(TAPS)) < TAPS)
 LOG_OFFSET = np.float32(0.02)
+# An average over this many moments of a long sound is as good as one over all of them.
+ENOUGH_FRAMES = 64
+_AROUND = np.arange(TAPS)[:, None] - TAPS // 2
 
 
 def _sliding_cosines(bands: int) -> np.ndarray:
@@ -28,20 +29,20 @@ def _sliding_cosines(bands: int) -> np.ndarray:
 
 
 @cache
-def _matrices(bands: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Filters for three views side by side, and the matrix that pools them into regions.
+def _matrices(bands: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Filters for log power and for its fourth root, and the matrices that pool each by region.
 
-    The views are log power, log power in bands three times as broad, and the fourth root of
-    power, which hears the loud parts and little of the floor.
+    Log power is also seen in bands three times as broad. The fourth root hears the loud parts
+    and little of the floor.
     """
     narrow = _sliding_cosines(bands)
     broad = np.tensordot(pooling(bands, bands // 3), _sliding_cosines(bands // 3), 1)
     places, broad_places = narrow.shape[2], broad.shape[2]
-    pool = np.zeros((2 * places + broad_places, 2 * REGIONS + BROAD_REGIONS), np.float32)
-    pool[:places, :REGIONS] = pool[-places:, -REGIONS:] = pooling(places, REGIONS)
-    pool[places:-places, REGIONS:-REGIONS] = pooling(broad_places, BROAD_REGIONS)
-    on_log = np.concatenate((narrow, broad), axis=2).transpose(1, 0, 2).copy()
-    return on_log, 8 * narrow.transpose(1, 0, 2).copy(), pool
+    pool = np.zeros((places + broad_places, REGIONS + BROAD_REGIONS), np.float32)
+    pool[:places, :REGIONS] = pooling(places, REGIONS)
+    pool[places:, REGIONS:] = pooling(broad_places, BROAD_REGIONS)
+    on_log = np.concatenate((narrow, broad), axis=2).reshape(bands, -1)
+    return on_log, 8 * narrow.reshape(bands, -1), pool, pooling(places, REGIONS)
 
 
 def _coarser(frames: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,27 +52,40 @@ def _coarser(frames: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
     return merged, np.add.reduceat(weights, np.arange(0, len(weights), COARSER))
 
 
-def measure(sound: Sound) -> dict[str, np.ndarray]:
-    on_log, on_root, pool = _matrices(sound.bands)
-    root = np.sqrt(np.sqrt(sound.mel + np.float32(1e-7)))
-    views, weights = np.concatenate((sound.log_mel, root), axis=1), sound.weights
-    places = on_root.shape[2]
-    means, squares = [], []
+def _moments(views: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(TAPS, moments, bands): the frames around moments of all scales; and each scale's weights."""
+    around, shares = [], []
     for scale in range(SCALES):
         if scale:
             views, weights = _coarser(views, weights)
-        padded, count = with_edges(views), len(views)
-        # Row t of `shifted` is the whole spectrogram moved by t frames, without a copy.
-        shifted = np.ndarray((TAPS, views.size), np.float32, padded, strides=(padded.strides[0], 4))
-        in_time = (cosines(TAPS, TAPS).T @ shifted.copy()).reshape(TAPS, count, -1)
-        for order, filtered in enumerate(in_time):
-            log_ripple = np.abs(filtered[:, : sound.bands] @ on_log[: TAPS - order])
-            root_ripple = np.abs(filtered[:, sound.bands :] @ on_root[: TAPS - order])
-            means.append(np.concatenate((weights @ log_ripple, weights @ root_ripple), axis=1))
-            if order < 3:
-                squares.append(weights @ np.square(log_ripple[0, :, :places]))
-    depth = np.log(np.concatenate(means) @ pool + LOG_OFFSET).reshape(SCALES, len(SMOOTH), -1)
-    rms = np.sqrt(np.array(squares) @ pool[:places, :REGIONS]).reshape(SCALES, 3, REGIONS)
+        stride = len(views) // ENOUGH_FRAMES + 1
+        chosen = np.arange(weights.argmax() % stride, len(views), stride)
+        around.append(views.take(chosen + _AROUND, axis=0, mode="clip"))
+        shares.append(np.zeros((SCALES, len(chosen)), np.float32))
+        shares[-1][scale] = weights[chosen] / weights[chosen].sum()
+    return np.concatenate(around, axis=1), np.concatenate(shares, axis=1)
+
+
+def measure(sound: Sound) -> dict[str, np.ndarray]:
+    on_log, on_root, log_pool, root_pool = _matrices(sound.bands)
+    root = np.sqrt(np.sqrt(sound.mel + np.float32(1e-7)))
+    around, weights = _moments(np.concatenate((sound.log_mel, root), axis=1), sound.weights)
+    in_time = (cosines(TAPS, TAPS).T @ around.reshape(TAPS, -1)).reshape(around.shape)
+    logs, roots, squares = [], [], []
+    # Of the 5 x 5 cosine filters, the 15 smoothest: the others respond mostly to noise.
+    for order, filtered in enumerate(in_time):
+        ripple = filtered[:, : sound.bands] @ on_log[:, : (TAPS - order) * len(log_pool)]
+        logs.append(weights @ np.abs(ripple, out=ripple))
+        if order < 3:
+            squares.append(weights @ np.square(ripple[:, : len(root_pool)]))
+        ripple = filtered[:, sound.bands :] @ on_root[:, : (TAPS - order) * len(root_pool)]
+        roots.append(weights @ np.abs(ripple, out=ripple))
+
+    def pooled(means: list[np.ndarray], pool: np.ndarray) -> np.ndarray:
+        return np.concatenate(means, axis=1).reshape(SCALES, -1, len(pool)) @ pool
+
+    depth = np.concatenate((pooled(logs, log_pool), pooled(roots, root_pool)), axis=2)
+    depth, rms = np.log(depth + LOG_OFFSET), np.sqrt(pooled(squares, root_pool))
     return {
         "modulation": depth,
         "burstiness": np.log(rms + LOG_OFFSET) - depth[:, [0, 5, 9], :REGIONS],

@@ -8,10 +8,11 @@ from timbrel.analysis.matrices import pooling
 from timbrel.analysis.sound import Sound
 
 # Frames overlap by three quarters, so every second one says nearly all there is to say here.
-STRIDE = 2
+# In a sound of over a second, every fourth one does.
+LONG_FRAMES = 125
 OCTAVE_EDGES_HZ = np.array([60, 250, 500, 1000, 2000, 4000, 8000, 16000])
 # Partials are compared 32 and 96 ms apart, in frames that share no samples.
-STEADY_LAGS = (2, 6)
+STEADY_LAGS = (4, 12)
 PITCH_TOP_HZ = 3800
 PERIODS = np.geomspace(1 / 1000, 1 / 62, 96)
 LOG_PERIODS = np.log(PERIODS).astype(np.float32)
@@ -39,7 +40,8 @@ def _mean_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarra
 
 def measure(sound: Sound) -> dict[str, np.ndarray]:
     # Counting from the loudest frame picks the same frames however the sound is padded.
-    chosen = slice(int(sound.energy.argmax()) % STRIDE, None, STRIDE)
+    stride = 4 if len(sound.energy) > LONG_FRAMES else 2
+    chosen = slice(int(sound.energy.argmax()) % stride, None, stride)
     weights = sound.weights[chosen] / sound.weights[chosen].sum()
     octaves, periodic = _matrices(sound.bin_hz, sound.spectra.shape[1], sound.top_hz)
     power = sound.spectra[chosen] * (1 / sound.peak_power)
@@ -53,14 +55,15 @@ def measure(sound: Sound) -> dict[str, np.ndarray]:
     partials += level[:, 2:-2]
     strength = np.square(partials) @ octaves[2:-2] + 0.05
     steadiness = []
-    for lag in STEADY_LAGS:
+    for lag in (frames // stride for frames in STEADY_LAGS):
         shared = (partials[lag:] * partials[:-lag]) @ octaves[2:-2]
         steadiness.append(weights[:-lag] @ (shared / np.sqrt(strength[lag:] * strength[:-lag])))
 
     correlation = np.sqrt(power[:, : len(periodic)]) @ periodic
     correlation = correlation[:, :-1] / correlation[:, -1:]
     clarity, period = correlation.max(axis=1), LOG_PERIODS[correlation.argmax(axis=1)]
-    wobble = weights[1:] @ np.minimum(np.abs(period[1:] - period[:-1]), 0.2)
+    lag = STEADY_LAGS[0] // stride
+    wobble = weights[lag:] @ np.minimum(np.abs(period[lag:] - period[:-lag]), 0.2)
     pitch = *_mean_and_spread(clarity, weights), *_mean_and_spread(period, weights)
     return {
         "peakiness": np.log(np.maximum(peakiness, 0) + 0.1),
