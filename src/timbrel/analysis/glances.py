@@ -11,7 +11,7 @@ from timbrel.analysis.matrices import pooling
 from timbrel.analysis.onsets import OnsetDetector
 
 # How many 2 ms frames each glance waits after an onset is noticed.
-GLANCE_FRAMES = (1, 3, 6, 11, 21, 45)
+GLANCE_FRAMES = (1, 3, 6, 11, 21, 39)
 # An onset is noticed about this long after it happens.
 NOTICE_MS = 2
 BEFORE_FRAMES = np.arange(-14, -3)

@@ -17,7 +17,7 @@ from timbrel.audio.naming import numbered
 from timbrel.errors import OutputError, TimbrelWarning
 from timbrel.outputs.records import Record
 
-LEAD_IN_S = 0.005  # A cut starts this much early, to keep the very start of the attack.
+LEAD_IN_S = 0.02  # A cut starts this much early, to keep the very start of the attack.
 MAX_WAV_SAMPLES = 1 << 30  # At three bytes each, more come close to the 4 GiB of a plain WAV.
 # A model may come from anyone, so its labels must not be able to name a place outside the folder.
 _NOT_IN_A_NAME = re.compile('[/\\\\:*?"<>|\x00-\x1f\ud800-\udfff]|^\\.|[. ]$|^$')

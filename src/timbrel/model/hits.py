@@ -14,6 +14,7 @@ from timbrel.analysis.glances import (
     glance_ms,
     glance_points,
 )
+from timbrel.analysis.levels import arrival
 from timbrel.analysis.onsets import OnsetDetector
 from timbrel.events import Event
 from timbrel.model.judge import Judge
@@ -166,7 +167,8 @@ class HitTracker:
     def _name(self, hit: Candidate, *, taught: bool) -> list[Timed]:
         stream, now = self._stream, self._sample(hit.frame)
         waited_ms = NOTICE_MS + (hit.frame - hit.onset) * ONSET_FRAMES.hop_ms
-        start = max(now - waited_ms * stream.rate // 1000, 0)
+        noticed = max(now - waited_ms * stream.rate // 1000, 0)
+        start = noticed + arrival(stream.samples.between(noticed, now))
         event = stream.begin(start, now, hit.chances, taught=taught)
         if event is None:
             return []

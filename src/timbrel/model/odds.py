@@ -12,7 +12,7 @@ import numpy as np
 from timbrel.analysis.glances import GLANCE_FRAMES
 
 # What each glance needs. An early answer cannot be taken back, so it has to be surer.
-NEEDED_ODDS = (4.1, 2.5, 1.5, 0.8, 0.8)
+NEEDED_ODDS = (4.6, 2.7, 2.2, 1.3, 0.9)
 # The last glance asks only whether the sound is taught: there is no more to wait for.
 LAST_ODDS = 0.5
 # A glance that is surer than the one before is believed by half.
@@ -23,7 +23,7 @@ EARLY_TOLERANCE, LAST_TOLERANCE = 0.05, 0.28
 TOLERANCE_BY_TRUST = 0.11
 ODDS_BY_TOLERANCE = 4
 # Steady noise flickers by several dB, so a small rise over what came before proves little.
-CLEAR_CONTRAST_DB = 17
+CLEAR_CONTRAST_DB = 15
 ODDS_BY_CONTRAST_DB = 0.22
 # Breaths, lip noises and echoes are far fainter than the hits around them.
 FAINT_DB = 9.5

@@ -28,7 +28,8 @@ WORD_TAIL_SECONDS = 0.25
 START_POWER = 0.03
 TAIL_AFTER_MS = 56
 MOST_TAILS = 2
-P = dict(dry=0.3, bed=0.45, nlo=13, blo=5, nhi=65, start=0.03, early=-8)
+SEED = 4
+P = dict(dry=0.3, bed=0.45, nlo=10, blo=5, nhi=60, start=0.03, early=-8)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Look:
 
 
 def rehearse(role: Role, script: Script) -> list[Look]:
-    rng = np.random.default_rng([4, *role.seed])
+    rng = np.random.default_rng([SEED, *role.seed])
     if isinstance(role.source, int):
         samples, rate = stranger(role.source, script.rate), script.rate
     else:
