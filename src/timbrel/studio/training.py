@@ -25,9 +25,12 @@ from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
 from timbrel.studio.shapes import three_axes
 from timbrel.studio.worker import BACKGROUND_NICENESS, Link, Worker
+from timbrel.training.workers import Memory
 
 MODEL_FILE = ".studio/model.timbrel"
 RECORD_FILE = ".studio/trained-on.json"
+# In the training process: what the last training measured, so that the next is quick.
+_MEASURED: Memory = {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def train(
     def progress(stage: str, done: int, total: int) -> None:
         link.progress({"stage": stage, "done": done, "total": total})
 
-    model = timbrel.train(list(sounds), progress=progress, **options)
+    model = timbrel.train(list(sounds), progress=progress, memory=_MEASURED, **options)
     record = Record(
         [(sound, example.label) for example, sound in sounds.items()],
         [(sounds[example], example.label, heard) for example, heard in model.held_out],

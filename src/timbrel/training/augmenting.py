@@ -1,5 +1,6 @@
 """Copies of a clip as other rooms, microphones and days would give it. All of it is synthetic."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from timbrel.analysis.frames import quick_size
 class Manner:
     """The range of rooms and microphones that copies are drawn from."""
 
+    seconds: float
+    """The length of the impulse response."""
     decay_seconds: tuple[float, float]
     direct_db: tuple[float, float]
     """The direct sound over its echoes."""
@@ -20,12 +23,11 @@ class Manner:
     """Of microphones with little bass, as in a laptop."""
 
 
-ANY_ROOM = Manner(decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=4, thin_share=0.3)
+ANY_ROOM = Manner(0.6, decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=4, thin_share=0.3)
 # Live sounds are mostly made near the microphone that they were taught with.
-CLOSE_UP = Manner(decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=5, thin_share=0)
+CLOSE_UP = Manner(0.35, decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=5, thin_share=0)
 ROOMS = 128
 SPEED_SPREAD = 0.05
-ROOM_SECONDS = 0.6
 NOISES = 8
 NOISE_SECONDS = 2
 
@@ -43,12 +45,11 @@ def random_colour(hz: np.ndarray, depth_db: float, rng: np.random.Generator) -> 
 
 
 @lru_cache(maxsize=4 * ROOMS)
-def room_response(rate: int, number: int) -> np.ndarray:
+def room_response(rate: int, manner: Manner, number: int) -> np.ndarray:
     """The impulse response of one of a fixed set of rooms, each with its own microphone."""
     rng = np.random.default_rng([1, number])
-    size = quick_size(rate * ROOM_SECONDS)
+    size = quick_size(rate * manner.seconds)
     hz, time = np.fft.rfftfreq(size, 1 / rate), np.arange(size) / rate
-    manner = ANY_ROOM if number < ROOMS else CLOSE_UP
     decay_seconds, direct_db = rng.uniform(*manner.decay_seconds), rng.uniform(*manner.direct_db)
     colour = random_colour(hz, manner.colour_db, rng)
     colour /= np.sqrt(1 + (log_uniform(rng, 20, 180) / (hz + 1)) ** 4)
@@ -86,32 +87,38 @@ def noise_loop(rate: int, number: int) -> np.ndarray:
 def noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
     loop = noise_loop(rate, int(rng.integers(NOISES)))
     start = rng.integers(len(loop))
-    return np.resize(np.concatenate((loop[start : start + length], loop[:start][:length])), length)
+    whole, rest = divmod(max(start + length - len(loop), 0), len(loop))
+    return np.concatenate((loop[start : start + length], *[loop] * whole, loop[:rest]))
 
 
-@lru_cache(maxsize=64)
-def _room_spectrum(rate: int, number: int, size: int) -> np.ndarray:
-    return np.fft.rfft(room_response(rate, number), size, norm="ortho")
+@lru_cache(maxsize=ROOMS)
+def _room_spectrum(rate: int, manner: Manner, number: int, size: int) -> np.ndarray:
+    return np.fft.rfft(room_response(rate, manner, number), size, norm="ortho")
 
 
-def in_room(
-    samples: np.ndarray, rate: int, rng: np.random.Generator, *, close: bool = False
-) -> np.ndarray:
-    """The clip played a little faster or slower in a random room, with the room's tail."""
-    length = len(samples) + int(rate * ROOM_SECONDS)
-    size = quick_size(1.08 ** np.ceil(np.log(length) / np.log(1.08) + 0.3))
-    heard = np.fft.rfft(samples, size, norm="forward")
-    heard *= _room_spectrum(rate, int(rng.integers(ROOMS)) + close * ROOMS, size)
-    stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED_SPREAD)), -2))
-    played = np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size]
-    return played * np.float32(np.sqrt(size))
+def in_rooms(
+    samples: np.ndarray, rate: int, count: int, manner: Manner, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The clip played a little faster or slower in random rooms, with their tails."""
+    length = len(samples) + int(rate * manner.seconds)
+    # Few distinct sizes let the rooms' spectra be reused.
+    size = quick_size(1.2 ** np.ceil(np.log(length) / np.log(1.2) + 0.15))
+    spectrum = np.fft.rfft(samples, size, norm="ortho")
+    copies = []
+    for number in rng.integers(ROOMS, size=count).tolist():
+        heard = spectrum * _room_spectrum(rate, manner, number, size)
+        stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED_SPREAD)), -2))
+        copies.append(np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size])
+    return copies
 
 
-def elsewhere(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
-    """The clip in a random room, with noise 15 to 35 dB down that starts and ends beyond it."""
-    played = in_room(samples, rate, rng)
-    level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 35) / 20)
-    before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.6))
-    mixed = noise(before + len(played) + after, rate, rng) * np.float32(level)
-    mixed[before : before + len(played)] += played
-    return mixed
+def elsewhere(
+    samples: np.ndarray, rate: int, count: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """The clip in random rooms, with noise 15 to 35 dB down that starts and ends beyond it."""
+    for played in in_rooms(samples, rate, count, ANY_ROOM, rng):
+        level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 35) / 20)
+        before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.6))
+        mixed = noise(before + len(played) + after, rate, rng) * np.float32(level)
+        mixed[before : before + len(played)] += played
+        yield mixed

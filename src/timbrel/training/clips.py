@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from timbrel.training.shapes import shape_of
 
 # A long recording is learned from this many of its pieces, spread over its length.
 MOST_PIECES = 24
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -42,6 +44,10 @@ class Clip:
     """The same for the same audio. It also seeds the copies, so a file's name changes nothing."""
     pieces: list[Piece] = field(default_factory=list)
     """Empty for silence."""
+
+
+def evenly(items: list[Item], most: int) -> list[Item]:
+    return [items[i] for i in np.linspace(0, len(items) - 1, min(len(items), most), dtype=int)]
 
 
 def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
@@ -77,7 +83,7 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
 
     loudest = max(level_db for level_db, _ in found)
     kept = [piece for level_db, piece in found if level_db > loudest - 25]
-    kept = [kept[i] for i in np.linspace(0, len(kept) - 1, min(len(kept), MOST_PIECES), dtype=int)]
+    kept = evenly(kept, MOST_PIECES)
     for number, piece in enumerate(kept):
         if only_block:
             samples = only_block[0][slice(*(round((time - offset) * rate) for time in piece.whole))]
@@ -86,9 +92,7 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
         piece.level_db = loudest_db(samples, rate)
         rng = np.random.default_rng([number, *digest.digest()])
         wanted = copies if len(kept) < 4 else 2
-        copied = (
-            first_piece(elsewhere(samples - samples.mean(), rate, rng), rate, recipe.top_hz)
-            for _ in range(wanted)
-        )
-        piece.points = np.vstack((piece.points, *map(recipe.point, copied)))
+        copied = elsewhere(samples - samples.mean(), rate, wanted, rng)
+        sounds = (first_piece(copy, rate, recipe.top_hz) for copy in copied)
+        piece.points = np.vstack((piece.points, *map(recipe.point, sounds)))
     return Clip(example, digest.digest(), kept)

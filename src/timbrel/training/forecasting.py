@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from statistics import mean, median
+from typing import NamedTuple
 
 from timbrel.analysis.glances import GLANCE_FRAMES
 from timbrel.analysis.segments import FRAME_SECONDS
@@ -10,36 +11,41 @@ from timbrel.model import lasting, words
 from timbrel.model.judge import Verdicts
 from timbrel.model.odds import CLEAR_CONTRAST_DB, Candidate, Context, log_odds
 from timbrel.model.summary import Kind
+from timbrel.training.casting import Part
 from timbrel.training.fitting import NOTHING, Fitted
 from timbrel.training.rehearsing import Look
 
 KIND_OF_JUDGE: dict[str | int, Kind] = {"words": "bounded", "windows": "lasting"}
 
 
+class Forecast(NamedTuple):
+    delays_ms: list[float | None]
+    """Each label's median."""
+    accuracy: float | None
+    """The share of takes whose first answer was right. None with too few to hold any out."""
+
+
 def forecast(
-    fits: dict[str | int, Fitted], looks: dict[str | int, list[tuple[int, Look]]], kinds: list[Kind]
-) -> tuple[list[float | None], float | None]:
-    """Each label's median delay in ms, and the share of takes whose first answer was right."""
-    takes = defaultdict(list)
+    fits: dict[str | int, Fitted],
+    looks: dict[str | int, list[tuple[Part, Look]]],
+    kinds: list[Kind],
+) -> Forecast:
+    takes, held_out = defaultdict(list), True
     for name, fitted in fits.items():
+        served = {code for code, kind in enumerate(kinds) if kind == KIND_OF_JUDGE.get(name, "hit")}
+        held_out &= not served & fitted.unproven
         for row, *verdict in zip(fitted.rows, *fitted.verdicts, strict=True):
-            role, look = looks[name][row]
-            if look.code != NOTHING and kinds[look.code] == KIND_OF_JUDGE.get(name, "hit"):
-                takes[look.code, role, look.take].append((look, Verdicts(*verdict)))
+            part, look = looks[name][row]
+            if look.own and part.code in served:
+                takes[part.code, part.role.seed, look.take].append((look, Verdicts(*verdict)))
     delays_ms = defaultdict(list)
     for (code, *_), seen in takes.items():
         label, delay_ms = _first_answer(sorted(seen, key=lambda pair: pair[0].delay_ms))
         delays_ms[code].append(delay_ms if label == code else None)
     right = [list(filter(None, delays_ms[code])) for code in range(len(kinds))]
     shares = [len(own) / max(len(delays_ms[code]), 1) for code, own in enumerate(right)]
-    held_out = all(
-        not fits[name].unproven
-        & {code for code, kind in enumerate(kinds) if kind == KIND_OF_JUDGE.get(name, "hit")}
-        for name in fits
-    )
-    return [round(float(median(own)), 1) if own else None for own in right], mean(
-        shares
-    ) if held_out else None
+    medians = [round(float(median(own)), 1) if own else None for own in right]
+    return Forecast(medians, mean(shares) if held_out else None)
 
 
 def _first_answer(seen: list[tuple[Look, Verdicts]]) -> tuple[int, float]:

@@ -2,14 +2,10 @@
 
 import os
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from statistics import median, median_low
-from typing import cast
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from timbrel.analysis.bands import TOP_HZ
@@ -19,14 +15,13 @@ from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile
 from timbrel.errors import DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
-from timbrel.model.judge import ClassifierName
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model
-from timbrel.model.summary import Kind, Summary
+from timbrel.training.casting import cast_examples
 from timbrel.training.clips import Clip, measure_clip
+from timbrel.training.course import Course
 from timbrel.training.ears import train_ears
-from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
-from timbrel.training.workers import Progress, spread
+from timbrel.training.workers import Memory, Progress, Workers
 
 CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
 # Augmented copies in all, shared among the clips: small sets need more of each.
@@ -34,12 +29,6 @@ COPIES = 1200
 FEWEST_COPIES, MOST_COPIES = 3, 8
 # Resamplers and converters roll off the top twentieth of the band.
 USABLE_BAND = 0.95
-# The tree has to be better by this many standard errors before it is worth its size.
-TREE_MARGIN = 1.0
-PARALLEL_FROM_CLIPS = 30
-WHOLE = Plan(
-    folds=5, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000, familiar_share=0.945
-)
 
 
 def train(
@@ -48,32 +37,33 @@ def train(
     features: str = "full",
     classifier: str = "auto",
     progress: Progress | None = None,
+    memory: Memory | None = None,
 ) -> Model:
     """Trains on a folder with a subfolder for each label.
 
-    `progress` is called with the stage's name, the steps done and the steps in all.
+    `progress` is called with the stage's name, the steps done and the steps in all. Give the
+    same dict as `memory` each time, and examples that have not changed are not measured again.
     """
-    progress = progress or _ignore
+    workers = Workers(progress, memory)
     examples = (
         find_examples(examples) if isinstance(examples, str | os.PathLike) else list(examples)
     )
     with threadpool_limits(1):
         recipe, rate = _recipe(examples, features, [classifier])
-        clips = _usable(_measure(examples, recipe, _copies(len(examples)), progress))
-        progress("Fitting", 0, 1)
-        course = Course(clips, recipe, _copies(len(examples)))
+        copies = _copies(len(examples))
+        clips = _usable(_measure(examples, recipe, copies, workers))
+        workers.progress("Fitting", 0, 1)
+        course = Course(clips, recipe, copies)
         model = course.model(classifier)
         if features == "classic":
             return _listening_with_own_judge(model)
         kinds = list(model.summary.kinds.values())
-        parallel = len(clips) >= PARALLEL_FROM_CLIPS
-        ears, delays, accuracy = train_ears(
-            clips, course.groups, course.codes, kinds, recipe, rate, progress, parallel=parallel
-        )
-    delay_ms = dict(zip(model.labels, delays, strict=True))
-    return replace(
-        model, ears=ears, summary=replace(model.summary, delay_ms=delay_ms, live_accuracy=accuracy)
-    )
+        parts = cast_examples(clips, course.groups, course.codes, kinds)
+        del course
+        ears, (delays_ms, accuracy) = train_ears(parts, kinds, recipe, rate, workers)
+    delay_ms = dict(zip(model.labels, delays_ms, strict=True))
+    summary = replace(model.summary, delay_ms=delay_ms, live_accuracy=accuracy)
+    return replace(model, ears=ears, summary=summary)
 
 
 def train_many(
@@ -89,9 +79,7 @@ def train_many(
     used = sorted({index for fold in folds for index in fold})
     copies = _copies(min(map(len, folds)))
     with threadpool_limits(1):
-        measured = _measure(
-            [examples[index] for index in used], recipe, copies, progress or _ignore
-        )
+        measured = _measure([examples[index] for index in used], recipe, copies, Workers(progress))
     _usable(measured)
     clips = dict(zip(used, measured, strict=True))
     for fold in folds:
@@ -99,10 +87,6 @@ def train_many(
             course = Course([clips[i] for i in fold if clips[i].pieces], recipe, _copies(len(fold)))
             models = {name: course.model(name) for name in classifiers}
         yield models
-
-
-def _ignore(stage: str, done: int, total: int) -> None:
-    pass
 
 
 def _copies(clips: int) -> int:
@@ -135,12 +119,20 @@ def _recipe(
 
 
 def _measure(
-    examples: Sequence[Example], recipe: Recipe, copies: int, progress: Progress
+    examples: Sequence[Example], recipe: Recipe, copies: int, workers: Workers
 ) -> list[Clip]:
-    work = partial(measure_clip, recipe=recipe, copies=copies)
-    return spread(
-        work, examples, "Measuring", progress, parallel=len(examples) >= PARALLEL_FROM_CLIPS
-    )
+    jobs = [(example, _version(example), recipe, copies) for example in examples]
+    return workers.map("Measuring", _measure_version, jobs)
+
+
+def _version(example: Example) -> tuple[int, ...]:
+    """Changes when the file does, so that a remembered measurement is never a stale one."""
+    status = example.path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _measure_version(example: Example, _: object, recipe: Recipe, copies: int) -> Clip:
+    return measure_clip(example, recipe, copies)
 
 
 def _name(example: Example) -> str:
@@ -186,101 +178,3 @@ def _listening_with_own_judge(model: Model) -> Model:
     return replace(
         model, ears=Ears((), model.judge, windows), summary=replace(summary, delay_ms=delay_ms)
     )
-
-
-class Course:
-    """A set of measured clips, from which models of whole sounds are fitted."""
-
-    def __init__(self, clips: list[Clip], recipe: Recipe, copies: int) -> None:
-        self.clips, self.recipe = clips, recipe
-        self.labels = tuple(sorted({clip.example.label for clip in clips} - {BACKGROUND}))
-        if not self.labels:
-            raise DataError("There is nothing to teach: every example is silent or background.")
-        code_of = {label: code for code, label in enumerate(self.labels)}
-        self.codes = [code_of.get(clip.example.label, NOTHING) for clip in clips]
-        numbers: dict[bytes, int] = {}
-        self.groups = [numbers.setdefault(clip.fingerprint, len(numbers)) for clip in clips]
-        blocks = [
-            (number, piece.points[: copies + 1])
-            for number, clip in enumerate(clips)
-            for piece in clip.pieces
-        ]
-        self._clip_of = np.concatenate([[number] * len(points) for number, points in blocks])
-        lessons = Lessons(
-            np.concatenate([points for _, points in blocks]),
-            np.array(self.codes)[self._clip_of],
-            np.array(self.groups)[self._clip_of],
-            np.concatenate([np.arange(len(points)) == 0 for _, points in blocks]),
-        )
-        self._fitter = Fitter(
-            lessons, len(self.labels), replace(WHOLE, plain=recipe.families == ("classic",))
-        )
-        self._fits: dict[str, Fitted] = {}
-
-    def model(self, classifier: str) -> Model:
-        compared = {}
-        if classifier == "auto":
-            classifier = "centroid"
-            if not self._fitter.unproven and len(self.labels) > 1:
-                centroid, tree = (self._right(name) for name in ("centroid", "kdtree"))
-                compared = {"centroid": float(centroid.mean()), "kdtree": float(tree.mean())}
-                if tree.sum() - centroid.sum() > TREE_MARGIN * np.sqrt((tree != centroid).sum()):
-                    classifier = "kdtree"
-        answers = {} if self._fitter.unproven else self._answers(classifier)
-        confusion = np.zeros((len(self.labels),) * 2, int)
-        for number, code in answers.items():
-            confusion[self.codes[number], code] += 1
-        scored = answers and len(self.labels) > 1
-        accuracy = float(np.trace(confusion) / confusion.sum()) if scored else None
-        clips = dict(Counter(clip.example.label for clip in self.clips))
-        summary = Summary(clips, *self._characters(), accuracy, confusion.tolist(), compared)
-        held_out = [
-            (self.clips[number].example, self.labels[code]) for number, code in answers.items()
-        ]
-        return Model(
-            self.labels,
-            self.recipe,
-            self._fit(classifier).judge,
-            Ears((), None, None),
-            summary,
-            held_out,
-        )
-
-    def _fit(self, classifier: str) -> Fitted:
-        if classifier not in self._fits:
-            self._fits[classifier] = self._fitter.fit(cast(ClassifierName, classifier))
-        return self._fits[classifier]
-
-    def _answers(self, classifier: str) -> dict[int, int]:
-        """The cross-validated label of each taught clip, by number."""
-        fitted = self._fit(classifier)
-        clean = self._fitter.lessons.clean[fitted.rows]
-        chances = np.zeros((len(self.clips), len(self.labels)))
-        np.add.at(chances, self._clip_of[fitted.rows[clean]], fitted.verdicts.probabilities[clean])
-        return {
-            number: code
-            for number, code in enumerate(chances.argmax(axis=1).tolist())
-            if self.codes[number] != NOTHING
-        }
-
-    def _right(self, classifier: str) -> np.ndarray:
-        return np.array(
-            [self.codes[number] == code for number, code in self._answers(classifier).items()]
-        )
-
-    def _characters(self) -> tuple[dict[str, Kind], dict[str, float], dict[str, float]]:
-        """Each label's commonest kind, and its typical length and level."""
-        pieces = defaultdict(list)
-        for clip in self.clips:
-            pieces[clip.example.label] += clip.pieces
-        kinds, seconds, levels = {}, {}, {}
-        for label in self.labels:
-            votes = Counter(piece.kind for piece in pieces[label])
-            kinds[label] = max(
-                cast(list[Kind], ["hit", "lasting", "bounded"]), key=votes.__getitem__
-            )
-            seconds[label] = float(
-                median_low(p.seconds for p in pieces[label] if p.kind == kinds[label])
-            )
-            levels[label] = round(median(piece.level_db for piece in pieces[label]), 1)
-        return kinds, seconds, levels

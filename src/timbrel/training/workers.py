@@ -1,48 +1,61 @@
-"""Spreading training's measuring over the cores, when there is enough of it."""
+"""Spreading training's measuring over the cores, and not doing again what was done last time."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 Progress = Callable[[str, int, int], None]
-Item = TypeVar("Item")
+Memory = dict[Hashable, Any]
 Outcome = TypeVar("Outcome")
+Caught = list[Warning | str]
 
-CHUNKS = 48
+CHUNKS = 32
 LARGEST_CHUNK = 200
+# Fewer jobs than this are done sooner than other processes can start.
+PARALLEL_FROM_JOBS = 30
 
 
-def _run_chunk(
-    work: Callable[[Any], Outcome], chunk: Sequence[Any]
-) -> tuple[list[Outcome], list[Warning | str]]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        return [work(item) for item in chunk], [warning.message for warning in caught]
+def _run_chunk(work: Callable[..., Any], chunk: Sequence[tuple]) -> list[tuple[Any, Caught]]:
+    done = []
+    for job in chunk:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            done.append((work(*job), [warning.message for warning in caught]))
+    return done
 
 
-def spread(
-    work: Callable[[Item], Outcome],
-    items: Sequence[Item],
-    stage: str,
-    progress: Progress,
-    *,
-    parallel: bool,
-) -> list[Outcome]:
-    """`work` for each item, in order. Warnings from other processes are raised here."""
-    size = min(len(items) // CHUNKS + 1, LARGEST_CHUNK)
-    chunks = [items[start : start + size] for start in range(0, len(items), size)]
-    finished: Any = map(partial(_run_chunk, work), chunks)
-    if parallel:
-        from joblib import Parallel, delayed
+def _run(work: Callable[..., Any], jobs: list[tuple]) -> Iterator[list[tuple[Any, Caught]]]:
+    size = min(len(jobs) // CHUNKS + 1, LARGEST_CHUNK)
+    chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    if len(jobs) < PARALLEL_FROM_JOBS:
+        return map(partial(_run_chunk, work), chunks)
+    from joblib import Parallel, delayed
 
-        pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
-        finished = pool(delayed(_run_chunk)(work, chunk) for chunk in chunks)
-    outcomes: list[Outcome] = []
-    progress(stage, 0, len(items))
-    for done, caught in finished:
-        outcomes += done
-        for message in caught:
-            warnings.warn(message, stacklevel=2)
-        progress(stage, len(outcomes), len(items))
-    return outcomes
+    pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
+    return pool(delayed(_run_chunk)(work, chunk) for chunk in chunks)
+
+
+class Workers:
+    """For one training. `memory` is left holding that training's outcomes, for the next."""
+
+    def __init__(self, progress: Progress | None, memory: Memory | None = None) -> None:
+        self.progress: Progress = progress or (lambda stage, done, total: None)
+        self._memory = {} if memory is None else memory
+        self._earlier = self._memory.copy()
+        self._memory.clear()
+
+    def map(self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]) -> list[Outcome]:
+        """`work(*job)` for each job, in order. Warnings from other processes are raised here."""
+        self._memory.update((job, self._earlier[job]) for job in jobs if job in self._earlier)
+        new = [job for job in dict.fromkeys(jobs) if job not in self._memory]
+        done = 0
+        self.progress(stage, done, len(new))
+        for outcomes in _run(work, new):
+            self._memory.update(zip(new[done : done + len(outcomes)], outcomes, strict=True))
+            done += len(outcomes)
+            self.progress(stage, done, len(new))
+        for job in jobs:
+            for message in self._memory[job][1]:
+                warnings.warn(message, stacklevel=2)
+        return [self._memory[job][0] for job in jobs]
