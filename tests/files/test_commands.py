@@ -93,7 +93,7 @@ def test_events_are_listed_and_cut_out(model_path, sounds, tmp_path):
         ]
         assert (record["start"], record["end"]) == pytest.approx((sound.start, sound.end), abs=1e-6)
         cut, _ = read_audio(tmp_path / sound.label / f"performance_{record['start']:09.3f}.wav")
-        original, _ = read_audio(TAKE, record["start"] - 0.005, record["end"])
+        original, _ = read_audio(TAKE, record["start"] - 0.02, record["end"])
         np.testing.assert_allclose(cut, original, atol=1e-6)
 
 

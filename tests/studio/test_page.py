@@ -118,7 +118,9 @@ def test_names_stay_text_in_every_view(kit, new_page, expect, tmp_path):
 
         # The newest example is the last point of its label. Clicking it plays it.
         expect(page.locator("#plot .point")).to_have_count(len(list(tmp_path.glob("*/*"))) + 2)
-        points = page.locator("#plot .trace", has=page.locator(".point")).nth(1).locator(".point")
+        labels = page.evaluate("document.getElementById('plot').data.map((t) => t.hovertext?.[0])")
+        own = next(number for number, text in enumerate(labels) if "img" in text)
+        points = page.locator("#plot .trace", has=page.locator(".point")).nth(own).locator(".point")
         points.last.hover(force=True)
         expect(page.locator("#plot .hovertext")).to_have_text(f"{MARKUP}{MARKUP}.wav")
         with page.expect_response("**/examples/*") as played:

@@ -28,9 +28,7 @@ class FFmpegDecoder:
         with ExitStack() as stack:
             file = stack.enter_context(Path(path).open("rb"))
             try:
-                self._container = stack.enter_context(
-                    av.open(file, "r", container_options=options, metadata_errors="ignore")
-                )
+                self._container = stack.enter_context(av.open(file, "r", container_options=options))
             except (av.FFmpegError, OSError) as error:
                 raise AudioError(
                     "It is not audio in a known format, or its header is damaged or missing."

@@ -101,7 +101,7 @@ class HitTracker:
         return [(now, event) for _, event in events]
 
     def _sample(self, frame: int) -> int:
-        return (frame + 1) * self._stream.rate * ONSET_FRAMES.hop_ms // 1000
+        return self._stream.after(frame, ONSET_FRAMES)
 
     def _levels_db(self, first: int, last: int) -> list[float]:
         return (10 * np.log10(self._detector.bands.between(first, last + 1).sum(axis=1))).tolist()

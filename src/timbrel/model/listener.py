@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from timbrel.analysis.families import Recipe
-from timbrel.analysis.frames import SOUND_FRAMES
 from timbrel.analysis.segments import Pause
 from timbrel.analysis.sound import Sound
 from timbrel.analysis.stretches import Stretches
@@ -59,23 +58,20 @@ class Trackers:
             self._words = WordTracker(
                 stream,
                 lambda pause: self._assess(words, stretches.until_pause(pause)),
-                self._sample,
                 [length < BOUNDED_SECONDS for length in seconds],
                 self._is_named,
             )
-        if windows := ears.windows:
-            lasting = [kind == "lasting" for kind in kinds]
+        lasting = [
+            label
+            for label, kind, early in zip(stream.labels, kinds, at_onset, strict=True)
+            if kind == "lasting" and not early
+        ]
+        if lasting and (windows := ears.windows):
             self._lasting = LastingTracker(
                 stream,
                 lambda began, now: self._assess(windows, stretches.window(began, now)),
-                self._sample,
-                [length * lasts for length, lasts in zip(seconds, lasting, strict=True)],
-                min(
-                    summary.level_db[label]
-                    for label, lasts in zip(stream.labels, lasting, strict=True)
-                    if lasts
-                )
-                - 10,
+                [summary.seconds[label] * (label in lasting) for label in stream.labels],
+                min(summary.level_db[label] for label in lasting),
             )
 
     def push(self, samples: np.ndarray) -> list[Timed]:
@@ -95,15 +91,12 @@ class Trackers:
                 events += tracker.close(self._stretches.framer.count - 1)
         return events
 
-    def _sample(self, frame: int) -> int:
-        return (frame + 1) * self.stream.rate * SOUND_FRAMES.hop_ms // 1000
-
     def _assess(self, judge: Judge, sound: Sound) -> Verdicts:
         verdicts = judge.assess(self._recipe.point(sound)[None])
         return verdicts._replace(taught=0 * verdicts.taught) if sound.silent else verdicts
 
     def _is_named(self, pause: Pause) -> bool:
-        first, now = self._sample(pause.began - 8), self._sample(pause.now)
+        first, now = self.stream.after(pause.began - 8), self.stream.after(pause.now)
         if self._hits and any(
             first <= start and decided <= now for start, decided in self._hits.starts
         ):

@@ -7,6 +7,7 @@ import numpy as np
 
 from timbrel.analysis.bands import TOP_HZ
 from timbrel.analysis.families.classic import classic_axes
+from timbrel.analysis.frames import SOUND_FRAMES, Layout
 from timbrel.analysis.history import History
 from timbrel.analysis.levels import loudest_db
 from timbrel.analysis.pieces import first_piece
@@ -53,9 +54,14 @@ class Stream:
     def seconds(self, position: int) -> float:
         return (self.offset + position) / self.rate
 
+    def after(self, frame: int, layout: Layout = SOUND_FRAMES) -> int:
+        """The position at which a frame is complete."""
+        return (frame + 1) * self.rate * layout.hop_ms // 1000
+
     def begin(self, start: int, decided: int, chances: np.ndarray, *, taught: bool) -> Event | None:
         """The start event, unless the settings leave this sound out."""
-        if not (taught or self.settings.unknown):
+        late = decided - start > self.settings.latency_ms * self.rate / 1000
+        if late or not (taught or self.settings.unknown):
             return None
         level_db = loudest_db(self._audio(start, decided, decided), self.rate)
         if self.settings.min_level is not None and level_db < self.settings.min_level:
@@ -74,8 +80,8 @@ class Stream:
         end = min(max(end, start + 1), now)
         audio = self._audio(start - self.rate // 100, end, now)[: AXES_SECONDS * self.rate]
         bass, treble, attack = classic_axes(first_piece(audio, self.rate, TOP_HZ).full_mel)
-        axes = {"bass": bass, "treble": treble, "attack": attack}
-        return now, replace(event, kind="end", end=self.seconds(end), **axes)  # type: ignore[arg-type]
+        ended = replace(event, kind="end", end=self.seconds(end))
+        return now, replace(ended, bass=bass, treble=treble, attack=attack)
 
     def _audio(self, start: int, stop: int, now: int) -> np.ndarray:
         return self.samples.between(max(start, now - self.samples.keep), stop)

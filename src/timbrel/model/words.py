@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from timbrel.analysis.segments import FRAME_SECONDS, Pause, Segmenter
+from timbrel.analysis.segments import Pause, Segmenter
 from timbrel.analysis.stretches import LONGEST_FRAMES
 from timbrel.events import Event
 from timbrel.model.judge import Verdicts
@@ -11,7 +11,6 @@ from timbrel.model.stream import Stream, Timed
 # At a pause the word may yet go on, so the answer has to be surer than at its end.
 NEEDED_AT_PAUSE = 0.85
 NEEDED_AT_END = 0.5
-TOLERANCE = 0.0
 # What is sounding in the first 40 ms after lost audio has lost its beginning.
 DEAF_FRAMES = 5
 
@@ -21,12 +20,11 @@ class WordTracker:
         self,
         stream: Stream,
         look: Callable[[Pause], Verdicts],
-        sample: Callable[[int], int],
         allowed: list[bool],
         is_named: Callable[[Pause], bool],
     ) -> None:
         """`is_named` tells whether another tracker has already answered for a sound."""
-        self._stream, self._look, self._sample = stream, look, sample
+        self._stream, self._look = stream, look
         self._allowed, self._is_named = allowed, is_named
         self._segmenter = Segmenter(LONGEST_FRAMES)
         self._event: Event | None = None
@@ -40,34 +38,29 @@ class WordTracker:
         return self._consider(pause) if pause else []
 
     def _consider(self, pause: Pause) -> list[Timed]:
-        events, now = [], self._sample(pause.now)
+        events, now = [], self._stream.after(pause.now)
         if not self._event and (event := self._name(pause)):
             self._event = event
             events.append((now, event))
         if self._event and pause.final:
-            events.append(self._stream.finish(self._event, self._sample(pause.last_loud - 2), now))
+            events.append(
+                self._stream.finish(self._event, self._stream.after(pause.last_loud - 2), now)
+            )
             self._event = None
         return events
 
     def _name(self, pause: Pause) -> Event | None:
         stream = self._stream
-        waited_ms = (pause.now - pause.start + 2) * FRAME_SECONDS * 1000
-        if (
-            waited_ms > stream.settings.latency_ms
-            or (stream.offset and pause.began < DEAF_FRAMES)
-            or self._is_named(pause)
-        ):
+        if (stream.offset and pause.began < DEAF_FRAMES) or self._is_named(pause):
             return None
         chances, taught, strangeness = (column[0] for column in self._look(pause))
         if pause.final:
             sure = taught >= NEEDED_AT_END * min(2 * stream.settings.strictness, 1.8)
         else:
             sure = taught * chances.max() >= NEEDED_AT_PAUSE
-        known = (
-            sure and strangeness <= stream.tolerance + TOLERANCE and self._allowed[chances.argmax()]
-        )
+        known = sure and strangeness <= stream.tolerance and self._allowed[chances.argmax()]
         # What is there from the first moment, and unknown, is the room.
         if not known and (not pause.final or pause.start < DEAF_FRAMES):
             return None
-        start = max(self._sample(pause.start - 2), 0)
-        return stream.begin(start, self._sample(pause.now), chances, taught=known)
+        start = max(self._stream.after(pause.start - 2), 0)
+        return stream.begin(start, self._stream.after(pause.now), chances, taught=known)

@@ -89,13 +89,20 @@ def rustle(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     )
 
 
+def rumble(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
+    """Wind on the microphone, or a hand on its stand."""
+    gust = _swell(time, log_uniform(rng, 0.005, 0.1), log_uniform(rng, 0.04, 0.6))
+    hiss = rng.standard_normal(len(time)) * gust
+    return _filtered(hiss, rate, rng, [log_uniform(rng, 40, 200)], log_uniform(rng, 0.4, 1.2))
+
+
 def room_tone(time: np.ndarray, rate: int, rng: Generator) -> np.ndarray:
     """Steady noise, perhaps with a hum."""
     hum = sum(rng.normal() * np.sin(2 * np.pi * 55 * harmonic * time) for harmonic in (1, 2, 3))
     return noise(len(time), rate, rng) + hum * rng.choice([0, 0, 0.5])
 
 
-MAKERS = (clink, burst, syllable, clink, rustle, burst, clink, syllable, rustle, room_tone)
+MAKERS = (clink, burst, syllable, clink, rustle, burst, clink, syllable, rustle, room_tone, rumble)
 
 
 def stranger(number: int, rate: int) -> np.ndarray:
