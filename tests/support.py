@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -23,3 +25,42 @@ def require(program, package=None):
     """Skips the test when a system program is missing. CI fails on any skip."""
     if not shutil.which(program):
         pytest.skip(f"needs {program} (Debian package {package or program})")
+
+
+def sample(label, number=0):
+    """One of the bundled samples, and its rate."""
+    return soundfile.read(sorted((SAMPLES / label).iterdir())[number], dtype="float32")
+
+
+def copy_samples(folder, **counts):
+    """A training folder with the first few samples of some labels."""
+    for label, count in counts.items():
+        (folder / label).mkdir(parents=True)
+        for path in sorted((SAMPLES / label).iterdir())[:count]:
+            shutil.copy(path, folder / label)
+    return folder
+
+
+def write(path, samples, rate):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate)
+    return path
+
+
+def hiss(seconds, rate, level=3e-4, seed=0):
+    return np.random.default_rng(seed).normal(0, level, round(seconds * rate)).astype("float32")
+
+
+def mix(under, rate, sounds):
+    """`under`, with each of `sounds` added at its time in seconds."""
+    mixed = under.copy()
+    for time, samples in sounds.items():
+        mixed[round(time * rate) :][: len(samples)] += samples
+    return mixed
+
+
+def heard(model, samples, rate, **options):
+    """The "end" events of some audio, in the order of their starts."""
+    listener = model.listener(rate, **options)
+    events = listener.push(samples) + listener.close()
+    return sorted((event for event in events if event.kind == "end"), key=lambda e: e.start)

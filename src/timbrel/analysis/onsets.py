@@ -1,4 +1,4 @@
-"""Finding the moments at which something new starts. Sensitive: the classifier is the strict one."""
+"""Finding the moments at which something new starts. It is the classifier that is strict."""
 
 import numpy as np
 

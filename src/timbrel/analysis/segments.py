@@ -21,6 +21,8 @@ START_DB = 10
 HOLD_DB = 6.5
 # What is this far under a sound's peak is its echo.
 ECHO_DB = 28
+# What meets the floor without falling this far is a new room tone, which the floor has risen to.
+FALL_DB = 4
 # Looks come 48 and 120 ms into a silence. It ends the sound at 200 ms, beyond the gaps in a word.
 PAUSE_FRAMES = (6, 15)
 END_FRAMES = 25
@@ -96,6 +98,9 @@ class Segmenter:
             if level_db > self._peaks[-1][1]:
                 self._peaks.append((frame, level_db))
         quiet = frame - self._last_loud
+        if quiet == PAUSE_FRAMES[0] and level_db > self._peaks[-1][1] - FALL_DB:
+            self.began = None
+            return None
         if quiet == END_FRAMES or frame - self.began >= self._longest:
             return self.finish(frame)
         return self._pause(frame, final=False) if quiet in PAUSE_FRAMES else None

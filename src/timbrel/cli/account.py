@@ -43,20 +43,22 @@ def _findings(model: "Model") -> list[str]:
         scores = ", ".join(f"{name} {score:.1%}" for name, score in summary.compared.items())
         classifier += f", chosen by cross-validation ({scores})"
     lines = [
-        f"Features: {model.features}, {len(model.judge.origin)} axes, up to {model.recipe.top_hz / 1000:.3g} kHz.",
+        f"Features: {model.features}, {len(model.judge.origin)} axes, "
+        f"up to {model.recipe.top_hz / 1000:.3g} kHz.",
         f"{classifier}.",
     ]
     if summary.accuracy is not None:
         lines.append(f"Cross-validated accuracy on whole clips: {summary.accuracy:.1%}.")
     elif len(model.labels) == 1:
         lines.append(
-            "One label makes a detector: there is no other to confuse it with, so no accuracy to give."
+            "One label makes a detector: with no other to confuse it with, there is no accuracy."
         )
     else:
         lines.append("Too few clips to cross-validate: each label needs two or more recordings.")
     if summary.live_accuracy is not None:
         lines.append(
-            f"Live accuracy at the expected delay: {summary.live_accuracy:.1%} (held-out sounds, in simulated rooms and noise)."
+            f"Live accuracy at the expected delay: {summary.live_accuracy:.1%} "
+            "(held-out sounds, in simulated rooms and noise)."
         )
     confused = sorted(
         (-count, true, heard)

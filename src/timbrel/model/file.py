@@ -24,7 +24,7 @@ from timbrel.storage import write_atomically
 SIGNATURE = b"TIMBREL\n"
 FORMAT = 1
 HEADER = struct.Struct("<8sII")
-# A model of 100 labels is under 10 MB. Nothing is compressed, so this bounds memory too.
+# A model of 100 labels is about 10 MB. Nothing is compressed, so this bounds memory too.
 LARGEST_BYTES = 256 * 2**20
 LARGEST_VALUE = 1e12
 
@@ -53,7 +53,8 @@ def load(path: str | os.PathLike[str]) -> Model:
         contents = msgspec.msgpack.decode(body, type=Contents, dec_hook=_unpack_array)
         if unknown := set(contents.recipe.families) - set(FAMILIES):
             raise ModelError(
-                f"{path} uses features from a newer Timbrel ({min(unknown)!r}). Upgrade Timbrel to open it."
+                f"{path} uses features from a newer Timbrel ({min(unknown)!r}). "
+                "Upgrade Timbrel to open it."
             )
         _check(contents)
     except (ValueError, RecursionError) as error:
@@ -74,7 +75,8 @@ def _read(path: Path) -> tuple[int, bytes]:
             _, version, checksum = HEADER.unpack(header)
             if version > FORMAT:
                 raise ModelError(
-                    f"{path} is from a newer Timbrel (format {version}; this one reads up to {FORMAT}). Upgrade Timbrel to open it."
+                    f"{path} is from a newer Timbrel (format {version}; "
+                    f"this one reads up to {FORMAT}). Upgrade Timbrel to open it."
                 )
             size = os.fstat(file.fileno()).st_size
             if size > LARGEST_BYTES:

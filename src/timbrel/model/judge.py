@@ -95,7 +95,7 @@ class Judge:
         return (points - self.origin) @ self.projection
 
     def distances(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far each point is from each class, squared and in `unit`s; and its raw strangeness."""
+        """Each point's squared distance from each class, in `unit`s; and its raw strangeness."""
         shifted = points - self.origin
         placed = (shifted @ self.projection).astype(np.float64)
         to_centroids = np.square(placed).sum(axis=1)[:, None] - 2 * placed @ self.centroids.T

@@ -130,7 +130,9 @@ class LastingTracker:
         pauses = run.event and self._seconds[run.label] > PAUSING_SECONDS
         if frame - run.last_loud >= (LONG_GAP_FRAMES if pauses else SHORT_GAP_FRAMES):
             return self.close(frame)
-        if (frame - run.began) % LOOK_EVERY_FRAMES == 0 and frame - run.last_loud < 6:
+        # A sound that has its name needs watching only half as often.
+        every = LOOK_EVERY_FRAMES * (2 if run.event else 1)
+        if (frame - run.began) % every == 0 and frame - run.last_loud < 6:
             self._weigh(run, frame)
             return self._decide(run, frame)
         return []

@@ -39,7 +39,7 @@ class Model:
     """Each training example and its cross-validated answer. It is not saved."""
 
     def __repr__(self) -> str:
-        return f"Model(labels={self.labels}, features={self.features!r}, classifier={self.classifier!r})"
+        return f"<Model of {', '.join(self.labels)}: {self.features}, {self.classifier}>"
 
     @property
     def features(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from timbrel.analysis.glances import GLANCE_FRAMES
 
 # What each glance needs. An early answer cannot be taken back, so it has to be surer.
-NEEDED_ODDS = (4.6, 2.7, 2.2, 1.3, 0.9)
+NEEDED_ODDS = (4.6, 2.4, 2.1, 1.3, 0.9)
 # The last glance asks only whether the sound is taught: there is no more to wait for.
 LAST_ODDS = 0.3
 # A glance that is surer than the one before is believed by half.

@@ -86,7 +86,7 @@ def noise_loop(rate: int, number: int) -> np.ndarray:
 
 def noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
     loop = noise_loop(rate, int(rng.integers(NOISES)))
-    start = rng.integers(len(loop))
+    start = int(rng.integers(len(loop)))
     whole, rest = divmod(max(start + length - len(loop), 0), len(loop))
     return np.concatenate((loop[start : start + length], *[loop] * whole, loop[:rest]))
 

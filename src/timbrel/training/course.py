@@ -14,7 +14,7 @@ from timbrel.model.judge import ClassifierName
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model
 from timbrel.model.summary import Kind, Summary
-from timbrel.training.clips import Clip
+from timbrel.training.clips import Clip, Piece
 from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
 
 WHOLE = Plan(
@@ -106,7 +106,7 @@ class Course:
 
     def _characters(self) -> tuple[dict[str, Kind], dict[str, float], dict[str, float]]:
         """Each label's commonest kind, and its typical length and level."""
-        pieces = defaultdict(list)
+        pieces: dict[str, list[Piece]] = defaultdict(list)
         for clip in self.clips:
             pieces[clip.example.label] += clip.pieces
         kinds, seconds, levels = {}, {}, {}

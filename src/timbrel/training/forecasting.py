@@ -54,7 +54,7 @@ def _first_answer(seen: list[tuple[Look, Verdicts]]) -> tuple[int, float]:
     for look, (chances, taught, strangeness) in seen:
         label, chance = int(chances.argmax()), chances.max() * taught
         if look.judge == "words":
-            answered = taught >= words.NEEDED_AT_END and strangeness <= 0
+            answered = bool(taught >= words.NEEDED_AT_END and strangeness <= 0)
         elif look.judge == "windows":
             looks = round(look.delay_ms / (1000 * FRAME_SECONDS * LOOK_EVERY_FRAMES))
             answered = chance >= lasting.needed(looks) and strangeness <= lasting.TOLERANCE

@@ -37,7 +37,6 @@ BED_SHARE = 0.45
 BED_DB = (5, 40)
 HIT_NOISE_DB = (10, 60)
 WORD_NOISE_DB = (22, 60)
-SEED = 4
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Look:
 
 
 def rehearse(role: Role, script: Script) -> list[Look]:
-    rng = np.random.default_rng([SEED, *role.seed])
+    rng = np.random.default_rng([4, *role.seed])
     if isinstance(role.source, int):
         samples, rate = stranger(role.source, script.rate), script.rate
     else:

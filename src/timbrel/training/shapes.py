@@ -1,4 +1,4 @@
-"""What sort of sound a clip holds, and where: one hit or a row of them, a word, or a lasting one."""
+"""What a clip holds, and where: one hit or a row of them, a word, or a lasting sound."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,6 +74,10 @@ def _is_hit(sound: Sound, run: slice) -> bool:
     return bool(sudden and np.median(level_db) < -7 and level_db[len(level_db) // 3 :].max() < -4)
 
 
+def _are_hits(sound: Sound, spans: list[tuple[int, int]]) -> bool:
+    return bool(np.mean([_is_hit(sound, slice(*span)) for span in spans[:8]]) > 0.6)
+
+
 def _is_steady(sound: Sound, run: slice) -> bool:
     colour = sound.mel[run] ** 0.25 @ pooling(sound.bands, 16)
     colour /= np.linalg.norm(colour, axis=1, keepdims=True)
@@ -93,12 +97,12 @@ def shape_of(sound: Sound) -> Shape:
     filled = sum(stop - start for start, stop in runs) / extent > LASTING_FILL
 
     kind: Kind = "bounded"
-    if row and np.mean([_is_hit(sound, slice(*span)) for span in row[:8]]) > 0.6:
+    if row and _are_hits(sound, row):
         kind, spans = "hit", row
         seconds = float(np.median([stop - start for start, stop in row])) * FRAME_SECONDS
     elif seconds > STEADY_SECONDS and _is_steady(sound, main):
         kind = "lasting"
-    elif _is_hit(sound, main) and (len(spans) < 3 or not filled):
+    elif _is_hit(sound, main) if len(spans) < 3 else not filled and _are_hits(sound, spans):
         kind = "hit"
     elif extent * FRAME_SECONDS > LASTING_SECONDS and filled and (seconds > 1 or len(spans) < 3):
         kind, seconds = "lasting", extent * FRAME_SECONDS
