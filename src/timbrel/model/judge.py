@@ -62,8 +62,8 @@ class Judge:
     """(labels, axes): weights that make the mean squared distance from a centre about 1."""
     table: np.ndarray
     """kdtree: a row a stored point, then its class. linear: a row a class, then its intercept."""
-    unit: float
-    """A typical squared distance within a class, in the learned space."""
+    units: np.ndarray
+    """(classes,): a typical squared distance within each class, in the learned space."""
     sharpness: float = 1.0
     typical: float = 0.0
     limit: float = 1.0
@@ -77,13 +77,14 @@ class Judge:
             (self.centres, (self.labels, axes)),
             (self.precisions, (self.labels, axes)),
             (self.table, (rows, learned + 1)),
+            (self.units, (classes,)),
         )
         if any(array.shape != shape for array, shape in shapes) or not (
             0 < self.labels <= classes
             and learned > 0
             and self.precisions.min() >= 0
-            and min(self.unit, self.sharpness, self.limit - self.typical) > 1e-12
-            and abs(self.unit) + abs(self.sharpness) + abs(self.limit) + abs(self.typical) < 1e12
+            and min(self.units.min(), self.sharpness, self.limit - self.typical) > 1e-12
+            and abs(self.sharpness) + abs(self.limit) + abs(self.typical) < 1e12
         ):
             raise ValueError("a classifier's parts do not fit together")
 
@@ -95,17 +96,19 @@ class Judge:
         return (points - self.origin) @ self.projection
 
     def distances(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each point's squared distance from each class, in `unit`s; and its raw strangeness."""
+        """Each point's squared distance from each class, in `units`; and its raw strangeness."""
         shifted = points - self.origin
         placed = (shifted @ self.projection).astype(np.float64)
         to_centroids = np.square(placed).sum(axis=1)[:, None] - 2 * placed @ self.centroids.T
         to_centroids += np.square(self.centroids, dtype=np.float64).sum(axis=1)
         if self.classifier == "centroid":
-            squared = np.maximum(to_centroids, 0) / self.unit
+            squared = np.maximum(to_centroids, 0) / self.units
         elif self.classifier == "kdtree":
-            squared = self._to_neighbours(placed) / self.unit
+            squared = self._to_neighbours(placed) / self.units
         elif self.classifier == "blend":
-            squared = np.sqrt(np.maximum(to_centroids, 0) * self._to_neighbours(placed)) / self.unit
+            squared = (
+                np.sqrt(np.maximum(to_centroids, 0) * self._to_neighbours(placed)) / self.units
+            )
         else:
             fitted = placed @ self.table[:, :-1].T + self.table[:, -1]
             squared = np.exp(np.clip(4 * (1 - fitted), -30, 30))

@@ -18,7 +18,12 @@ from timbrel.training.clips import Clip, Piece
 from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
 
 WHOLE = Plan(
-    folds=5, clean_weight=3, shrinkage=(0.15, 0.65), most_points=6000, familiar_share=0.945
+    folds=5,
+    clean_weight=3,
+    shrinkage=(0.15, 0.65),
+    most_points=6000,
+    familiar_share=0.945,
+    leeway=3,
 )
 # The tree has to be better by this many standard errors before it is worth its size.
 TREE_MARGIN = 1.0

@@ -29,6 +29,10 @@ class Plan:
     """To store in a tree, and to check it on."""
     familiar_share: float
     """Of held-out examples. The strangest of them would be called unknown."""
+    leeway: float = 0
+    """New sounds lie further from a centre that was learned from few recordings than from one
+    learned from many. A class of n recordings reaches 1 + leeway / n as far, in squared distance.
+    """
     plain: bool = False
     """Points stay in their own space, and only clean ones are learned from."""
 
@@ -110,6 +114,9 @@ class Fitter:
         self.classes = max(labels, self.codes.max() + 1)
         self.weights = self._weights()
         self.folds, self.unproven = deal_folds(lessons, plan.folds)
+        members = np.unique(np.column_stack((self.codes, lessons.groups)), axis=0)[:, 0]
+        self.reach = 1 + plan.leeway / np.bincount(members, minlength=self.classes).clip(1)
+        self.reach /= self.reach.mean()
         least, most = plan.shrinkage
         recordings = len(np.unique(lessons.groups[~background]))
         self.shrinkage = least + (most - least) / (1 + recordings / 50)
@@ -149,11 +156,11 @@ class Fitter:
             origin, projection = np.zeros_like(self.origin), np.eye(len(self.origin), dtype="f4")
             centres += self.origin
             centres[found.classes_] = found.centroids_
-            unit = float(pooled @ np.square(self.scale))
+            units = np.full(self.classes, pooled @ np.square(self.scale))
         else:
             origin = self.origin
             projection = learn_projection(moments, self.shrinkage) / self.scale[:, None]
-            unit = float(projection.shape[1])
+            units = projection.shape[1] * self.reach
         centroids = centres @ projection
         # A class that this fold never saw is put out of reach.
         centroids[moments.weight < 1e-3] = 1e4
@@ -162,7 +169,7 @@ class Fitter:
             *("centroid", self.labels, origin, projection, centroids, centres[: self.labels]),
             precisions=1 / (spreads * len(origin)),
             table=np.zeros((0, projection.shape[1] + 1), np.float32),
-            unit=unit,
+            units=units.astype(np.float32),
         )
         return judge, rows
 

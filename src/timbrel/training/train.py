@@ -27,6 +27,8 @@ CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
 # Augmented copies in all, shared among the clips: small sets need more of each.
 COPIES = 1200
 FEWEST_COPIES, MOST_COPIES = 3, 8
+# Beyond this many, more copies teach nothing new and only fill the memory.
+ENOUGH_COPIES = 18_000
 # Resamplers and converters roll off the top twentieth of the band.
 USABLE_BAND = 0.95
 
@@ -77,20 +79,23 @@ def train_many(
     """For each list of indices, a model for each classifier. They tag, but cannot listen."""
     recipe, _ = _recipe(examples, features, classifiers)
     used = sorted({index for fold in folds for index in fold})
-    copies = _copies(min(map(len, folds)))
+    copies = _copies(min(map(len, folds)) or 1)
     with threadpool_limits(1):
         measured = _measure([examples[index] for index in used], recipe, copies, Workers(progress))
     _usable(measured)
     clips = dict(zip(used, measured, strict=True))
     for fold in folds:
         with threadpool_limits(1):
-            course = Course([clips[i] for i in fold if clips[i].pieces], recipe, _copies(len(fold)))
+            course = Course(
+                [clips[i] for i in fold if clips[i].pieces], recipe, _copies(len(fold) or 1)
+            )
             models = {name: course.model(name) for name in classifiers}
         yield models
 
 
 def _copies(clips: int) -> int:
-    return min(max(round(COPIES / max(clips, 1)), FEWEST_COPIES), MOST_COPIES)
+    wanted = min(max(round(COPIES / clips), FEWEST_COPIES), MOST_COPIES)
+    return min(wanted, max(ENOUGH_COPIES // clips, 1))
 
 
 def _recipe(
