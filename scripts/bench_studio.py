@@ -1,6 +1,6 @@
 """The studio in real Chromium with a virtual microphone: delay, retraining, size and lost audio.
 
-Needs chromium and what scripts/virtual-mic needs. Both folders are copied from DATA/fsdd.
+Needs chromium and what scripts/virtual-mic needs. The folders are copied from DATA.
 """
 
 import shutil
@@ -95,14 +95,20 @@ def perform(
     )
 
 
-def small_folder(browser: Browser, folder: Path, room_tone: Path, times: int) -> Iterator[Row]:
+def small_folder(
+    browser: Browser, folder: Path, spare: list[Clip], room_tone: Path, times: int
+) -> Iterator[Row]:
     size = f"{len(list(folder.iterdir()))} labels, {len(list(folder.glob('*/*')))} examples"
     with studiokit.studio(folder, room_tone=room_tone) as studio:
         page = open_page(browser, studio.address)
         expect(page.locator("#plot .point").first).to_be_visible()
-        train(page)
-        runs = [seconds(lambda: train(page)) for _ in range(2 * times - 1)]
-        yield f"Retrain, {size}", f"median {np.median(runs):.2f} s, worst {max(runs):.2f} s"
+        yield f"First training, {size}", f"{seconds(lambda: train(page)):.2f} s"
+        runs = []
+        for clip in spare[: 3 * times]:
+            shutil.copy(clip.path, folder / clip.label)
+            runs.append(seconds(lambda: train(page)))
+        median, worst = np.percentile(runs, [50, 100])
+        yield "Retraining after one more example", f"median {median:.2f} s, worst {worst:.2f} s"
 
         def replot() -> None:
             page.select_option("#axes", index=3 - int(page.input_value("#axes")))
@@ -151,14 +157,19 @@ def large_folder(browser: Browser, folder: Path, room_tone: Path) -> Iterator[Ro
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     digits = read_index(arguments.data / "fsdd")
+    short = ("hat_closed", "hat_open", "kick", "snare", "tom")
+    drums = [clip for clip in read_index(arguments.data / "drums") if clip.label in short]
     times, many = (1, 10) if arguments.quick else (3, 300)
     with tempfile.TemporaryDirectory() as name, studiokit.chromium() as browser:
         scratch = Path(name)
         room_tone = studiokit.write_room_tone(scratch / "room.wav", ROOM_TONE_S)
-        small = copy_into(scratch / "small", digits, labels=5, each=20)
-        large = copy_into(scratch / "large", digits, labels=10, each=many)
         columns = ["What", "Measured"]
-        print_table("A small folder", columns, small_folder(browser, small, room_tone, times))
+        for title, clips in (("Drums at 44.1 kHz", drums), ("Digits at 8 kHz", digits)):
+            small = copy_into(scratch / title, clips, labels=5, each=20)
+            spare = [c for c in clips[::-7] if (small / c.label).exists()]
+            spare = [c for c in spare if not (small / c.label / c.path.name).exists()]
+            print_table(title, columns, small_folder(browser, small, spare, room_tone, times))
+        large = copy_into(scratch / "large", digits, labels=10, each=many)
         print_table("A large folder", columns, large_folder(browser, large, room_tone))
 
 

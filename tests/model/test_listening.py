@@ -67,6 +67,14 @@ def test_no_label_waits_longer_than_the_latency_cap(model, latency):
     assert max(event.decided - event.start for event in events) <= latency / 1000 + 1e-9
 
 
+@pytest.mark.parametrize(("block", "cause"), [(np.zeros((64, 2)), "mono"), ([0.0, np.nan], "NaN")])
+def test_a_bad_block_is_refused_and_listening_goes_on(model, block, cause):
+    listener = model.listener(RATE)
+    with pytest.raises(timbrel.TimbrelError, match=cause):
+        listener.push(block)
+    assert listener.push((TAKE[: 2 * RATE] * 32_767).astype("int16"))[0].label == "kick"
+
+
 def test_min_level_leaves_out_quiet_sounds(model):
     take = mix(hiss(3, RATE, 1e-5), RATE, {1: at_rate("clap") / 20, 2: at_rate("clap")})
     quiet, loud = heard(model, take, RATE)

@@ -112,7 +112,9 @@ class HitTracker:
         for number, (queue, waited) in enumerate(zip(self._waiting, GLANCE_FRAMES, strict=True)):
             hits = []
             while queue and queue[0].onset + waited < self._detector.framer.count:
-                hits.append(queue.popleft())
+                hit = queue.popleft()
+                if not any(0 < hit.onset - named < SAME_SOUND_FRAMES for named in self._named):
+                    hits.append(hit)
             if not hits:
                 continue
             onsets = np.array([hit.onset for hit in hits])

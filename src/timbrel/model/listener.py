@@ -8,7 +8,8 @@ from timbrel.analysis.families import Recipe
 from timbrel.analysis.segments import Pause
 from timbrel.analysis.sound import Sound
 from timbrel.analysis.stretches import Stretches
-from timbrel.audio.samples import check_rate
+from timbrel.analysis.threads import one_thread
+from timbrel.audio.samples import as_float, check_finite, check_rate
 from timbrel.errors import DataError
 from timbrel.events import Event
 from timbrel.model.hits import HitTracker
@@ -105,7 +106,7 @@ class Trackers:
 
 
 class Listener:
-    """Feed it mono float32 samples, and it gives each event as soon as it is decided."""
+    """Feed it mono samples, and it gives each event as soon as it is decided."""
 
     def __init__(
         self,
@@ -131,10 +132,15 @@ class Listener:
         self._trackers = self._start_at(0)
 
     def push(self, samples: np.ndarray) -> list[Event]:
-        samples, step = np.asarray(samples, np.float32), LONGEST_BLOCK_SECONDS * self.rate
+        samples, step = as_float(np.asarray(samples)), LONGEST_BLOCK_SECONDS * self.rate
+        if samples.ndim != 1:
+            raise DataError(f"A block is mono, of shape (samples,), not {samples.shape}.")
+        stream = self._trackers.stream
+        check_finite(samples, self.rate, stream.offset + stream.samples.end)
         events: list[Timed] = []
-        for start in range(0, len(samples), step):
-            events += self._trackers.push(samples[start : start + step])
+        with one_thread():
+            for start in range(0, len(samples), step):
+                events += self._trackers.push(samples[start : start + step])
         return [event for _, event in sorted(events, key=lambda timed: timed[0])]
 
     def skip(self, lost_samples: int) -> list[Event]:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from timbrel.analysis.families import Recipe, axis_names
 from timbrel.analysis.pieces import pieces
 from timbrel.analysis.sound import Sound
+from timbrel.analysis.threads import one_thread
 from timbrel.audio.files import AudioFile
 from timbrel.audio.samples import checked_mono
 from timbrel.errors import DataError
@@ -32,10 +33,11 @@ def pieces_of(audio: Audio, rate: int | None, top_hz: float) -> Iterator[Sound]:
 def averaged(sounds: Iterator[Sound], values: Callable[[Sound], np.ndarray]) -> np.ndarray:
     """The mean of `values` over a file's pieces, each counting by how much sound it holds."""
     by_level: dict[int, np.ndarray] = {}
-    for sound in sounds:
-        weighted = np.append(values(sound), 1).astype(np.float64) * sound.amount
-        level_db = -999 if sound.silent else round(sound.level_db)
-        by_level[level_db] = by_level.get(level_db, 0) + weighted
+    with one_thread():
+        for sound in sounds:
+            weighted = np.append(values(sound), 1).astype(np.float64) * sound.amount
+            level_db = -999 if sound.silent else round(sound.level_db)
+            by_level[level_db] = by_level.get(level_db, 0) + weighted
     quietest = max(by_level) - BETWEEN_SOUNDS_DB
     total = np.add.reduce([sums for level_db, sums in by_level.items() if level_db >= quietest])
     return total[:-1] / total[-1]

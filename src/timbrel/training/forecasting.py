@@ -57,7 +57,7 @@ def _first_answer(seen: list[tuple[Look, Verdicts]]) -> tuple[int, float]:
             answered = bool(taught >= words.NEEDED_AT_END and strangeness <= 0)
         elif look.judge == "windows":
             looks = round(look.delay_ms / (1000 * FRAME_SECONDS * LOOK_EVERY_FRAMES))
-            answered = chance >= lasting.needed(looks) and strangeness <= lasting.TOLERANCE
+            answered = bool(chance >= lasting.needed(looks) and strangeness <= lasting.TOLERANCE)
         else:
             odds = float(log_odds(chance)), float(log_odds(taught))
             hit.see(chances, label, *odds, float(strangeness), CLEAR_CONTRAST_DB)

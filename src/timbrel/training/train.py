@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from timbrel.analysis.bands import TOP_HZ
 from timbrel.analysis.families import Recipe
 from timbrel.analysis.segments import FRAME_SECONDS, PAUSE_FRAMES
+from timbrel.analysis.threads import one_thread
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile
 from timbrel.errors import DataError, TimbrelWarning
@@ -50,7 +49,7 @@ def train(
     examples = (
         find_examples(examples) if isinstance(examples, str | os.PathLike) else list(examples)
     )
-    with threadpool_limits(1):
+    with one_thread():
         recipe, rate = _recipe(examples, features, [classifier])
         copies = _copies(len(examples))
         clips = _usable(_measure(examples, recipe, copies, workers))
@@ -80,12 +79,12 @@ def train_many(
     recipe, _ = _recipe(examples, features, classifiers)
     used = sorted({index for fold in folds for index in fold})
     copies = _copies(min(map(len, folds)) or 1)
-    with threadpool_limits(1):
+    with one_thread():
         measured = _measure([examples[index] for index in used], recipe, copies, Workers(progress))
     _usable(measured)
     clips = dict(zip(used, measured, strict=True))
     for fold in folds:
-        with threadpool_limits(1):
+        with one_thread():
             course = Course(
                 [clips[i] for i in fold if clips[i].pieces], recipe, _copies(len(fold) or 1)
             )

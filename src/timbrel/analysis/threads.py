@@ -1,0 +1,25 @@
+"""Keeping matrix products on one thread. Ours are small: more threads would only spin."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from threadpoolctl import LibController, ThreadpoolController
+
+
+@cache
+def _libraries() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    # threadpoolctl's own `limit` costs as much as analysing a microphone's block.
+    counts = [(library, library.get_num_threads()) for library in _libraries()]
+    for library, _ in counts:
+        library.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for library, count in counts:
+            library.set_num_threads(count)
