@@ -9,6 +9,8 @@ from timbrel.analysis.matrices import cosines, decibels, with_edges
 
 # Quieter than this is at most the dither of a 16-bit file.
 SILENCE_DB = -90
+# Lets digital silence through the same arithmetic as any other sound.
+NO_POWER = np.float32(1e-25)
 # Frames at either end that are 40 dB under the peak are padding.
 TRIM_POWER = 1e-4
 # Detail more than 60 dB under the peak belongs to the recording, not to the sound.
@@ -24,15 +26,15 @@ LEAD_IN_FRAMES = 25
 LEAD_IN_POWER = 0.016
 
 
-def audible_span(energy: np.ndarray) -> slice:
-    """The frames between the padding, given energies relative to the peak."""
+def audible_frames(energy: np.ndarray) -> tuple[int, int]:
+    """The first and the last frame that are not padding, given energies relative to the peak."""
     loud = np.flatnonzero(energy > TRIM_POWER)
     lead_in = energy[loud[0] + 3 : loud[0] + 3 + LEAD_IN_FRAMES]
     if len(lead_in) == LEAD_IN_FRAMES and (highest := lead_in.max()) < min(
         LEAD_IN_POWER, 8 * lead_in.min()
     ):
         loud = np.flatnonzero(energy > 2.5 * highest)
-    return slice(max(int(loud[0]) - 1, 0), int(loud[-1]) + 2)
+    return int(loud[0]), int(loud[-1])
 
 
 @cache
@@ -84,11 +86,13 @@ class Sound(Spectrogram):
         start: float = 0,
     ) -> None:
         self.bin_hz, self.top_hz, self.start, self.full_mel = bin_hz, top_hz, start, mel
-        # The tiny constant lets digital silence through the same arithmetic as any other sound.
-        heard = mel[:, : bands_below("sound", top_hz)] + np.float32(1e-25)
+        heard = mel[:, : bands_below("sound", top_hz)] + NO_POWER
         energy = heard @ np.ones(heard.shape[1], np.float32)
         self.peak_power = energy.max()
-        self.span = audible_span(energy / self.peak_power)
+        first, last = audible_frames(energy / self.peak_power)
+        self.span = slice(max(first - 1, 0), last + 2)
+        # A frame of padding is kept at each end, as silence whatever noise it held.
+        heard[self.span.start : first] = heard[last + 1 : self.span.stop] = NO_POWER
         self.spectra = spectra[self.span]
         super().__init__(heard[self.span])
 

@@ -28,8 +28,14 @@ ANY_ROOM = Manner(0.6, decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=
 CLOSE_UP = Manner(0.35, decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=5, thin_share=0)
 ROOMS = 128
 SPEED_SPREAD = 0.05
+# A quarter of the microphones are headsets at 16 kHz; the others roll off gently.
+HEADSET_FILTER = (7400, 60)
 NOISES = 8
 NOISE_SECONDS = 2
+
+
+def is_headset(room: int) -> bool:
+    return room % 4 == 3
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -55,8 +61,7 @@ def room_response(rate: int, manner: Manner, number: int) -> np.ndarray:
     colour /= np.sqrt(1 + (log_uniform(rng, 20, 180) / (hz + 1)) ** 4)
     if rng.random() < manner.thin_share:
         colour /= np.sqrt(1 + (log_uniform(rng, 200, 1500) / (hz + 100)) ** 3)
-    # A quarter are headsets at 16 kHz; the others roll off gently.
-    top_hz, order = (7400, 60) if number % 4 == 3 else (rng.uniform(9000, 24000), 8)
+    top_hz, order = HEADSET_FILTER if is_headset(number) else (rng.uniform(9000, 24000), 8)
     colour /= np.sqrt(1 + (hz / top_hz) ** order)
     echoes = rng.standard_normal(size) * 10 ** (-3 * time / decay_seconds) * (time > 0.002)
     tail = np.fft.rfft(echoes) / np.sqrt(1 + (hz / rng.uniform(3000, 12000)) ** 2)
@@ -74,18 +79,19 @@ def minimum_phase(gain: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=4 * NOISES)
-def noise_loop(rate: int, number: int) -> np.ndarray:
+def noise_loop(rate: int, number: int, headset: bool) -> np.ndarray:
     """Steady noise at 0 dB, from hiss to rumble, that repeats without a seam."""
     rng = np.random.default_rng([2, number])
     size = quick_size(rate * NOISE_SECONDS)
     hz = np.fft.rfftfreq(size, 1 / rate)
     colour = random_colour(hz, 4, rng) * (hz + 60) ** (-number / NOISES) * (hz > 20)
+    colour[hz > HEADSET_FILTER[0]] *= not headset
     noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(size)) * colour, size)
     return (noise / noise.std()).astype(np.float32)
 
 
-def noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
-    loop = noise_loop(rate, int(rng.integers(NOISES)))
+def noise(length: int, rate: int, rng: np.random.Generator, *, headset: bool = False) -> np.ndarray:
+    loop = noise_loop(rate, int(rng.integers(NOISES)), headset)
     start = int(rng.integers(len(loop)))
     whole, rest = divmod(max(start + length - len(loop), 0), len(loop))
     return np.concatenate((loop[start : start + length], *[loop] * whole, loop[:rest]))
@@ -100,12 +106,18 @@ def in_rooms(
     samples: np.ndarray, rate: int, count: int, manner: Manner, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The clip played a little faster or slower in random rooms, with their tails."""
+    return _played(samples, rate, rng.integers(ROOMS, size=count).tolist(), manner, rng)
+
+
+def _played(
+    samples: np.ndarray, rate: int, rooms: list[int], manner: Manner, rng: np.random.Generator
+) -> list[np.ndarray]:
     length = len(samples) + int(rate * manner.seconds)
     # Few distinct sizes let the rooms' spectra be reused.
     size = quick_size(1.2 ** np.ceil(np.log(length) / np.log(1.2) + 0.15))
     spectrum = np.fft.rfft(samples, size, norm="ortho")
     copies = []
-    for number in rng.integers(ROOMS, size=count).tolist():
+    for number in rooms:
         heard = spectrum * _room_spectrum(rate, manner, number, size)
         stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED_SPREAD)), -2))
         copies.append(np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size])
@@ -116,9 +128,11 @@ def elsewhere(
     samples: np.ndarray, rate: int, count: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """The clip in random rooms, with noise 15 to 35 dB down that starts and ends beyond it."""
-    for played in in_rooms(samples, rate, count, ANY_ROOM, rng):
+    rooms = rng.integers(ROOMS, size=count).tolist()
+    for room, played in zip(rooms, _played(samples, rate, rooms, ANY_ROOM, rng), strict=True):
         level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 35) / 20)
         before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.6))
-        mixed = noise(before + len(played) + after, rate, rng) * np.float32(level)
+        mixed = noise(before + len(played) + after, rate, rng, headset=is_headset(room))
+        mixed *= level
         mixed[before : before + len(played)] += played
         yield mixed
