@@ -91,6 +91,12 @@ def test_untaught_sounds_are_reported_on_request(model):
     assert (event.label, round(event.start)) == ("unknown", 1)
 
 
+def test_a_hits_echo_is_not_another_sound(model):
+    echo = hiss(2, RATE, 0.01) * np.exp(-8 * np.arange(2 * RATE) / RATE)
+    take = mix(hiss(4, RATE, 1e-5), RATE, {1: at_rate("clap"), 1.01: echo})
+    assert [event.label for event in heard(model, take, RATE, unknown=True)] == ["clap"]
+
+
 def test_a_clap_during_rain_is_its_own_event(tmp_path):
     def rain(seconds, seed):
         return np.convolve(hiss(seconds, RATE, 0.01, seed), [0.5, 0.4, 0.2], "same")

@@ -1,5 +1,6 @@
 """Following the noise floor, and finding where sounds begin, pause and end above it."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ START_DB = 10
 HOLD_DB = 6.5
 # What is this far under a sound's peak is its echo.
 ECHO_DB = 28
+# The echo may outlast the sound, so the next has to rise this far out of it.
+RISE_DB = 9
 # What meets the floor without falling this far is a new room tone, which the floor has risen to.
 FALL_DB = 4
 # Looks come 48 and 120 ms into a silence. It ends the sound at 200 ms, beyond the gaps in a word.
@@ -87,10 +90,12 @@ class Segmenter:
         self._longest = longest_frames
         self._peaks: list[tuple[int, float]] = []
         self._last_loud = 0
+        self._valley_db = -math.inf
 
     def step(self, frame: int, level_db: float, above_db: float) -> Pause | None:
         if self.began is None:
-            if above_db > START_DB:
+            self._valley_db = min(self._valley_db, level_db)
+            if above_db > START_DB and level_db > self._valley_db + RISE_DB:
                 self.began, self._last_loud, self._peaks = frame, frame, [(frame, level_db)]
             return None
         if above_db > HOLD_DB and level_db > self._peaks[-1][1] - ECHO_DB:
@@ -102,6 +107,7 @@ class Segmenter:
             self.began = None
             return None
         if quiet == END_FRAMES or frame - self.began >= self._longest:
+            self._valley_db = level_db if quiet == END_FRAMES else -math.inf
             return self.finish(frame)
         return self._pause(frame, final=False) if quiet in PAUSE_FRAMES else None
 
