@@ -11,6 +11,7 @@ import numpy as np
 import opensmile
 import soundfile
 import soxr
+from joblib import Parallel, delayed
 from peers import librosa_svm
 from pyAudioAnalysis import MidTermFeatures
 from sklearn.ensemble import RandomForestClassifier
@@ -56,7 +57,8 @@ FEATURES: dict[str, Callable[[Path], np.ndarray]] = {
 
 
 def measure(peer: str, paths: list[Path]) -> np.ndarray:
-    return np.nan_to_num(np.array([FEATURES[peer](path) for path in paths], dtype=float))
+    points = Parallel(n_jobs=-1)(map(delayed(FEATURES[peer]), paths))
+    return np.nan_to_num(np.array(points, dtype=float))
 
 
 def best_accuracy(
@@ -65,7 +67,7 @@ def best_accuracy(
     # Kernels given as functions are matrix products, far faster than libsvm's own loops.
     classifiers = [SVC(kernel=linear_kernel), SVC(kernel=rbf_kernel, C=10)]
     if points.shape[1] <= FOREST_MOST_FEATURES:
-        classifiers.append(RandomForestClassifier(300, random_state=0))
+        classifiers.append(RandomForestClassifier(300, random_state=0, n_jobs=-1))
 
     def accuracy(classifier: SVC | RandomForestClassifier) -> float:
         model = make_pipeline(StandardScaler(), classifier)
