@@ -50,6 +50,13 @@ def test_a_stranger_is_unknown_unless_strictness_is_zero(model):
         model.classify(siren, 16_000, strictness=2)
 
 
+def test_audio_that_lacks_most_of_the_taught_band_is_warned_of(model):
+    with pytest.warns(timbrel.TimbrelWarning, match="8000 Hz"):
+        assert model.classify(soxr.resample(*sample("kick"), 8000), 8000).label == "kick"
+    with pytest.warns(timbrel.TimbrelWarning, match="8000 Hz"):
+        model.listener(8000)
+
+
 def test_a_long_file_gets_the_label_of_most_of_its_sound(model, tmp_path):
     rate = sample("whistle")[1]
     sounds = {10 * n + 1: sample("whistle", n)[0] for n in range(4)}

@@ -109,3 +109,5 @@ def test_a_clap_during_rain_is_its_own_event(tmp_path):
     assert shower.label == "rain"
     assert (shower.start, shower.end) == pytest.approx((1, 9), abs=0.1)
     assert [(clap.label, round(clap.start, 1)) for clap in claps] == [("clap", 4), ("clap", 6)]
+    [shower] = heard(model, mix(hiss(11, RATE), RATE, {1: rain(8, 9)}), RATE, latency=100)
+    assert (shower.label, shower.end) == ("rain", pytest.approx(9, abs=0.1))

@@ -200,6 +200,19 @@ def test_an_empty_folder_a_silent_clip_and_a_twin_are_named(tmp_path):
     assert model.summary.clips == {"clap": 3, "kick": 2}
 
 
+def test_unreadable_files_and_labels_past_the_end_are_named_and_left_out(tmp_path):
+    copy_samples(tmp_path, kick=2, clap=2)
+    (tmp_path / "kick" / "junk.wav").write_text("not audio")
+    (tmp_path / "clap" / "empty.wav").touch()
+    write(tmp_path / "take.wav", *sample("kick", 5))
+    (tmp_path / "take.txt").write_text("0\t0\tkick\n20\t21\tkick\n")
+    with pytest.warns(TimbrelWarning) as caught:
+        model = tagger(tmp_path)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert all(words in said for words in ("junk.wav", "empty.wav", "20 s lies past the end"))
+    assert model.summary.clips == {"clap": 2, "kick": 3}
+
+
 def test_nothing_but_silence_is_an_error(tmp_path):
     write(tmp_path / "kick" / "nothing.wav", np.zeros(999), RATE)
     done = run("train", tmp_path, "-o", tmp_path / "m")

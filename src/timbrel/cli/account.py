@@ -51,7 +51,8 @@ def _findings(model: "Model") -> list[str]:
         lines.append(f"Cross-validated accuracy on whole clips: {summary.accuracy:.1%}.")
     elif len(model.labels) == 1:
         lines.append(
-            "One label makes a detector: with no other to confuse it with, there is no accuracy."
+            "One label makes a detector, which has no accuracy to give. It may also fire on "
+            f"similar sounds: put examples of those in a folder named {BACKGROUND}."
         )
     else:
         lines.append("Too few clips to cross-validate: each label needs two or more recordings.")

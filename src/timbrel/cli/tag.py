@@ -54,6 +54,7 @@ def command(
     from timbrel.batch.jobs import FindSounds, NameFile
     from timbrel.events import UNKNOWN
     from timbrel.model.file import load
+    from timbrel.model.stream import Settings
     from timbrel.outputs.tables import TRACKS
 
     batch = Batch(**batch_fields)
@@ -68,6 +69,7 @@ def command(
         "min_level": min_level,
         "latency": latency,
     }
+    Settings(unknown, strictness, min_level, latency).check(model.ears.glances)
     job = FindSounds(model, listening) if events else NameFile(model, strictness)
     sort = None
     if sort_into:

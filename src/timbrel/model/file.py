@@ -57,7 +57,7 @@ def load(path: str | os.PathLike[str]) -> Model:
                 "Upgrade Timbrel to open it."
             )
         _check(contents)
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise ModelError(
             f"The model {path} is damaged ({error}). Restore it or train again."
         ) from error

@@ -1,5 +1,6 @@
 """Naming hits: glance again and again after each onset, and answer as soon as it is clear."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from timbrel.events import Event
 from timbrel.model.judge import Judge
 from timbrel.model.odds import Candidate, Context, log_odds
 from timbrel.model.stream import Stream, Timed
+from timbrel.model.summary import Kind
 
 # Onsets within 60 ms of a named one belong to the same sound.
 SAME_SOUND_FRAMES = 30
@@ -47,6 +49,7 @@ class Ringing:
     before_db: float
     peak_db: float
     last_loud: int
+    longest: float
 
 
 class HitTracker:
@@ -55,18 +58,18 @@ class HitTracker:
         stream: Stream,
         judges: tuple[Judge, ...],
         top_hz: float,
-        allowed: list[bool],
+        allowed: dict[int, Kind],
         *,
         report_unknown: bool,
     ) -> None:
-        """`allowed` marks the labels that may be given at an onset."""
+        """`allowed` has the kinds of the labels that may be given at an onset."""
         self.starts: deque[tuple[int, int]] = deque(maxlen=256)
         """The start and the decision of recent hits, in samples."""
         self._stream, self._judges, self._top_hz = stream, judges, top_hz
         self._allowed, self._report_unknown = allowed, report_unknown
         self._glances = sum(glance_ms(n) <= stream.settings.latency_ms for n in range(len(judges)))
         self._detector = OnsetDetector(stream.rate, top_hz)
-        self._context = Context(stream.tolerance)
+        self._context = Context(stream.tolerance, len(stream.labels))
         self._waiting: list[deque[Candidate]] = [deque() for _ in judges]
         self._ringing: Ringing | None = None
         self._named = deque([LONG_AGO], maxlen=4)
@@ -140,7 +143,7 @@ class HitTracker:
         if hit.onset < self._named[-1] + SAME_SOUND_FRAMES or self._may_be_hiss(hit, last=last):
             return []
         if self._context.accepts(hit, last=last):
-            return self._name(hit, taught=True) if self._allowed[hit.label] else []
+            return self._name(hit, taught=True) if hit.label in self._allowed else []
         if last and self._report_unknown and not self._ringing and hit.contrast_db > NOTICEABLE_DB:
             return self._name(hit, taught=False)
         return []
@@ -181,7 +184,10 @@ class HitTracker:
         if taught:
             self._named.append(hit.onset)
             self.starts.append((start, now))
-        self._ringing = Ringing(event, hit.onset, hit.before_db, hit.peaks_db[-1], hit.frame)
+        longest = math.inf if taught and self._allowed[hit.label] == "lasting" else LONGEST_FRAMES
+        self._ringing = Ringing(
+            event, hit.onset, hit.before_db, hit.peaks_db[-1], hit.frame, longest
+        )
         return [*ended, (now, event)]
 
     def _follow(self, last: int) -> list[Timed]:
@@ -193,7 +199,7 @@ class HitTracker:
             hit.peak_db = max(hit.peak_db, level_db)
             if level_db > max(hit.peak_db - END_DB, hit.before_db + END_OVER_BEFORE_DB):
                 hit.last_loud = frame
-            if frame - hit.last_loud >= END_FRAMES or frame - hit.onset >= LONGEST_FRAMES:
+            if frame - hit.last_loud >= END_FRAMES or frame - hit.onset >= hit.longest:
                 self._ringing = None
                 end, now = self._sample(hit.last_loud), self._sample(frame)
                 return [self._stream.finish(hit.event, end, now)]

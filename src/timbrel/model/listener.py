@@ -52,8 +52,9 @@ class Trackers:
         ]
         if ears.glances and any(at_onset):
             alone = ears.words is None or stream.settings.latency is not None
+            allowed = {code: kind for code, kind in enumerate(kinds) if at_onset[code]}
             self._hits = HitTracker(
-                stream, ears.glances, recipe.top_hz, at_onset, report_unknown=alone
+                stream, ears.glances, recipe.top_hz, allowed, report_unknown=alone
             )
         if words := ears.words:
             self._words = WordTracker(
@@ -118,8 +119,7 @@ class Listener:
         settings: Settings,
     ) -> None:
         self.rate = check_rate(rate)
-        if settings.latency is not None and not ears.glances:
-            raise DataError("A latency cap needs a model trained with the full features.")
+        settings.check(ears.glances)
         self._start_at = lambda offset: Trackers(
             Stream(self.rate, labels, settings, offset), ears, recipe, summary
         )

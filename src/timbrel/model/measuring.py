@@ -1,6 +1,7 @@
 """From a file or an array to its point."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -12,22 +13,39 @@ from timbrel.analysis.sound import Sound
 from timbrel.analysis.threads import one_thread
 from timbrel.audio.files import AudioFile
 from timbrel.audio.samples import checked_mono
-from timbrel.errors import DataError
+from timbrel.errors import DataError, TimbrelWarning
 from timbrel.point import Point
 
 Audio = str | os.PathLike[str] | ArrayLike
 # In a long file, pieces this far under the loudest are the silence between its sounds.
 BETWEEN_SOUNDS_DB = 35
+# Training prepares a model for a 16 kHz headset, which has half of its band, but not for less.
+NARROWEST_BAND = 0.45
 
 
-def pieces_of(audio: Audio, rate: int | None, top_hz: float) -> Iterator[Sound]:
+def mention_narrow_band(rate: int, taught_hz: float, name: str = "The audio") -> None:
+    if rate < NARROWEST_BAND * 2 * taught_hz:
+        message = (
+            f"{name} has a sample rate of {rate} Hz, too low for this model: "
+            "its high sounds will be unknown. Train a model on audio at that rate."
+        )
+        warnings.warn(message, TimbrelWarning, stacklevel=4)
+
+
+def pieces_of(
+    audio: Audio, rate: int | None, top_hz: float, *, taught: bool = False
+) -> Iterator[Sound]:
+    """`taught` says that `top_hz` is that of a model's examples."""
     if isinstance(audio, str | os.PathLike):
         with AudioFile(audio) as file:
+            mention_narrow_band(file.rate, top_hz if taught else 0, file.path)
             yield from pieces(file.blocks(), file.rate, top_hz)
     elif rate is None:
         raise DataError("An array needs its sample rate, such as rate=48_000.")
     else:
-        yield from pieces([checked_mono(audio, rate)], int(rate), top_hz)
+        samples = checked_mono(audio, rate)
+        mention_narrow_band(int(rate), top_hz if taught else 0)
+        yield from pieces([samples], int(rate), top_hz)
 
 
 def averaged(sounds: Iterator[Sound], values: Callable[[Sound], np.ndarray]) -> np.ndarray:

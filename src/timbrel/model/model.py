@@ -14,7 +14,7 @@ from timbrel.audio.source import Gap, Source
 from timbrel.events import UNKNOWN, Event, Result
 from timbrel.model.judge import ClassifierName, Judge, tolerance
 from timbrel.model.listener import Ears, Listener
-from timbrel.model.measuring import Audio, averaged, pieces_of, point_of
+from timbrel.model.measuring import Audio, averaged, mention_narrow_band, pieces_of, point_of
 from timbrel.model.stream import Settings
 from timbrel.model.summary import Summary
 
@@ -77,14 +77,15 @@ class Model:
             chances, taught, strangeness = self.judge.assess(point[None])
             known = strangeness[0] <= most_strange and taught[0] >= min(strictness, 0.9)
             room_tone = (
-                sound.level_db < ROOM_TONE_DB
+                strictness > 0
+                and sound.level_db < ROOM_TONE_DB
                 and np.median(sound.energy) > ROOM_TONE_POWER
                 and self._is_taught_louder(sound)
             )
             votes[chances.argmax() if known and not room_tone else -1] = 1
             return np.concatenate((point[:3], chances[0], votes))
 
-        values = averaged(pieces_of(audio, rate, self.recipe.top_hz), weigh)
+        values = averaged(pieces_of(audio, rate, self.recipe.top_hz, taught=True), weigh)
         bass, treble, attack = values[:3].tolist()
         chances, votes = values[3 : 3 + len(self.labels)], values[3 + len(self.labels) :]
         if not votes.any():
@@ -109,7 +110,9 @@ class Model:
     ) -> Listener:
         """For audio that you supply block by block. The options are those of `listen`."""
         settings = Settings(unknown, strictness, min_level, latency)
-        return Listener(rate, self.labels, self.ears, self.recipe, self.summary, settings)
+        listener = Listener(rate, self.labels, self.ears, self.recipe, self.summary, settings)
+        mention_narrow_band(listener.rate, self.recipe.top_hz)
+        return listener
 
     def listen(
         self,

@@ -84,8 +84,10 @@ class Candidate:
 class Context:
     """What a stream has held lately."""
 
-    def __init__(self, tolerance: float, *, known: float = 0) -> None:
+    def __init__(self, tolerance: float, labels: int, *, known: float = 0) -> None:
         self._tolerance = tolerance
+        # A lone label has no rivals to take other hits, so trust would hand it all of them.
+        self._most_trust = MOST_TRUST if labels > 1 else 0
         self._known, self._strange = known, 0.0
         self._frame = 0
         self._usual: dict[int, tuple[int, list[float]]] = {}
@@ -93,7 +95,7 @@ class Context:
     def accepts(self, hit: Candidate, *, last: bool) -> bool:
         fading = math.exp((self._frame - hit.frame) / TRUST_MEMORY_FRAMES)
         ratio = (1 + fading * self._known) / (1 + fading * self._strange)
-        trust = max(LEAST_TRUST, min(TRUST_GAIN * math.log(ratio), MOST_TRUST))
+        trust = max(LEAST_TRUST, min(TRUST_GAIN * math.log(ratio), self._most_trust))
         if last:
             return self.is_taught(hit, trust)
         limit = self._tolerance + EARLY_TOLERANCE + TOLERANCE_BY_TRUST * trust

@@ -13,7 +13,7 @@ from timbrel.analysis.levels import loudest_db
 from timbrel.analysis.pieces import first_piece
 from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event
-from timbrel.model.judge import tolerance
+from timbrel.model.judge import Judge, tolerance
 
 KEPT_SECONDS = 6
 # An end event's bass, treble and attack are of at most this much of the sound's beginning.
@@ -37,6 +37,10 @@ class Settings:
             raise DataError(f"latency is at least {SHORTEST_LATENCY_MS} ms, not {self.latency}.")
         if self.min_level is not None and math.isnan(self.min_level):
             raise DataError("min_level is a level in dBFS, such as -40, not nan.")
+
+    def check(self, glances: tuple[Judge, ...]) -> None:
+        if self.latency is not None and not glances:
+            raise DataError("A latency cap needs a model trained with the full features.")
 
     @property
     def latency_ms(self) -> float:

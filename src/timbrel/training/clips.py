@@ -11,8 +11,9 @@ from timbrel.analysis.families import Recipe
 from timbrel.analysis.levels import loudest_db
 from timbrel.analysis.pieces import first_piece, pieces
 from timbrel.analysis.segments import FRAME_SECONDS
-from timbrel.audio.examples import Example
+from timbrel.audio.examples import POINT_LABEL_S, Example
 from timbrel.audio.files import AudioFile, read_audio
+from timbrel.errors import AudioError
 from timbrel.model.summary import Kind
 from timbrel.training.augmenting import elsewhere
 from timbrel.training.shapes import shape_of
@@ -43,7 +44,9 @@ class Clip:
     fingerprint: bytes = b""
     """The same for the same audio. It also seeds the copies, so a file's name changes nothing."""
     pieces: list[Piece] = field(default_factory=list)
-    """Empty for silence."""
+    """Empty if it cannot be learned from."""
+    fault: str | None = None
+    """Why not, unless it is simply silent."""
 
 
 def evenly(items: list[Item], most: int) -> list[Item]:
@@ -51,13 +54,22 @@ def evenly(items: list[Item], most: int) -> list[Item]:
 
 
 def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
+    try:
+        return _measured(example, recipe, copies)
+    except AudioError as error:
+        return Clip(example, fault=str(error))
+
+
+def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
     digest, offset = hashlib.blake2b(digest_size=8), example.start or 0.0
     only_block: list[np.ndarray] = []
+    lengths: list[int] = []
 
     def blocks(file: AudioFile) -> Iterator[np.ndarray]:
         for number, block in enumerate(file.blocks(offset, example.end)):
             digest.update(np.ascontiguousarray(block).data)
             only_block[:] = [block] if number == 0 else []
+            lengths.append(len(block))
             yield block
 
     found: list[tuple[float, Piece]] = []
@@ -78,6 +90,8 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
                     recipe.point(sound)[None], shape.kind, shape.seconds, 0, spans[0], spans[1:]
                 )
                 found.append((sound.level_db, piece))
+    if example.end and sum(lengths) / rate < max(example.end - offset - POINT_LABEL_S, 1e-9):
+        raise AudioError(f"The label at {offset:g} s lies past the end of {example.path}.")
     if not found:
         return Clip(example)
 

@@ -7,15 +7,19 @@ from typing import cast
 
 import numpy as np
 
+from timbrel.analysis.bands import TOP_HZ
 from timbrel.analysis.families import Recipe
+from timbrel.analysis.pieces import first_piece
 from timbrel.errors import DataError
 from timbrel.events import BACKGROUND
 from timbrel.model.judge import ClassifierName
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model
 from timbrel.model.summary import Kind, Summary
+from timbrel.training.casting import STRANGERS
 from timbrel.training.clips import Clip, Piece
 from timbrel.training.fitting import NOTHING, Fitted, Fitter, Lessons, Plan
+from timbrel.training.strangers import stranger
 
 WHOLE = Plan(
     folds=5,
@@ -27,6 +31,20 @@ WHOLE = Plan(
 )
 # The tree has to be better by this many standard errors before it is worth its size.
 TREE_MARGIN = 1.0
+
+
+def _with_strangers(lessons: Lessons, recipe: Recipe) -> Lessons:
+    """A lone label has no rivals to be told from, so synthetic noises stand in for them."""
+    rate, numbers = 2 * TOP_HZ, np.arange(STRANGERS)
+    sounds = (
+        first_piece(stranger(number, rate), rate, recipe.top_hz) for number in range(STRANGERS)
+    )
+    return Lessons(
+        np.vstack((lessons.points, *map(recipe.point, sounds))),
+        np.append(lessons.codes, np.full(STRANGERS, NOTHING)),
+        np.append(lessons.groups, lessons.groups.max() + 1 + numbers),
+        np.append(lessons.clean, np.zeros(STRANGERS, bool)),
+    )
 
 
 class Course:
@@ -53,9 +71,10 @@ class Course:
             np.array(self.groups)[self._clip_of],
             np.concatenate([np.arange(len(points)) == 0 for _, points in blocks]),
         )
-        self._fitter = Fitter(
-            lessons, len(self.labels), replace(WHOLE, plain=recipe.families == ("classic",))
-        )
+        plain = recipe.families == ("classic",)
+        if len(self.labels) == 1 and not plain:
+            lessons = _with_strangers(lessons, recipe)
+        self._fitter = Fitter(lessons, len(self.labels), replace(WHOLE, plain=plain))
         self._fits: dict[str, Fitted] = {}
 
     def model(self, classifier: str) -> Model:

@@ -13,6 +13,8 @@ NOTHING = -1
 # Background is many different sounds, so it is split into classes of about this many points.
 POINTS_A_CLUSTER = 25
 MOST_CLUSTERS = 12
+# A lone label has only its limit to keep other sounds out, so it gives up more of its copies.
+LONE_FAMILIAR_SHARE = 0.75
 SHARPNESSES = np.geomspace(0.3, 30, 19)
 
 
@@ -234,12 +236,9 @@ class Fitter:
         taught = self.codes[rows] < self.labels
         own, clean = strangeness[taught], self.lessons.clean[rows][taught]
         typical = float(np.median(own))
-        limit = float(
-            max(
-                np.quantile(part, self.plan.familiar_share)
-                for part in (own, own[clean])
-                if len(part)
-            )
-        )
+        share = self.plan.familiar_share
+        limit = float(np.quantile(own, share if self.labels > 1 else LONE_FAMILIAR_SHARE))
+        if clean.any():
+            limit = max(limit, float(np.quantile(own[clean], share)))
         # Copies of one recording differ less than two recordings do.
         return typical, max(limit, typical + 0.3) + (0.7 if self.unproven else 0)

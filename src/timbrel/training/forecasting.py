@@ -50,7 +50,7 @@ def forecast(
 
 def _first_answer(seen: list[tuple[Look, Verdicts]]) -> tuple[int, float]:
     # As in the middle of a performance, with a few hits already heard.
-    context, hit = Context(0, known=3), Candidate(0)
+    context, hit = Context(0, len(seen[0][1].probabilities), known=3), Candidate(0)
     for look, (chances, taught, strangeness) in seen:
         label, chance = int(chances.argmax()), chances.max() * taught
         if look.judge == "words":

@@ -4,7 +4,9 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from timbrel.analysis.bands import TOP_HZ
 from timbrel.analysis.families import Recipe
@@ -12,7 +14,7 @@ from timbrel.analysis.segments import FRAME_SECONDS, PAUSE_FRAMES
 from timbrel.analysis.threads import one_thread
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile
-from timbrel.errors import DataError, TimbrelWarning
+from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model
@@ -114,29 +116,32 @@ def _recipe(
     for label, own in paths.items():
         rates = []
         for path in own[:: len(own) // 50 + 1]:
-            with AudioFile(path) as file:
+            with suppress(AudioError), AudioFile(path) as file:
                 rates.append(file.rate)
         # One stray file does not narrow the band; a quarter of a label's files do.
-        lowest += [sorted(rates)[len(rates) // 4]] * (label != BACKGROUND)
-    rate = min(*lowest, 48_000)
+        if rates and label != BACKGROUND:
+            lowest.append(sorted(rates)[len(rates) // 4])
+    rate = min([*lowest, 48_000])
     return Recipe.named(features, float(min(TOP_HZ, USABLE_BAND * rate / 2))), rate
 
 
 def _measure(
     examples: Sequence[Example], recipe: Recipe, copies: int, workers: Workers
 ) -> list[Clip]:
-    jobs = [(example, _version(example), recipe, copies) for example in examples]
+    jobs = [(_version(example), example, recipe, copies) for example in examples]
     return workers.map("Measuring", _measure_version, jobs)
 
 
-def _version(example: Example) -> tuple[int, ...]:
+def _version(example: Example) -> tuple[int, ...] | None:
     """Changes when the file does, so that a remembered measurement is never a stale one."""
-    status = example.path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    with suppress(OSError):
+        status = example.path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
-def _measure_version(example: Example, _: object, recipe: Recipe, copies: int) -> Clip:
-    return measure_clip(example, recipe, copies)
+def _measure_version(_: object, *arguments: Any) -> Clip:
+    return measure_clip(*arguments)
 
 
 def _name(example: Example) -> str:
@@ -144,31 +149,31 @@ def _name(example: Example) -> str:
 
 
 def _usable(clips: list[Clip]) -> list[Clip]:
-    """Names the silent clips, which are left out, and audio that has two labels."""
+    """Leaves out silent and unreadable clips. They are named, as is audio that has two labels."""
     first_seen: dict[bytes, Example] = {}
     for clip in clips:
         example = clip.example
-        if not clip.pieces:
+        if clip.fault:
+            _warn(f"{clip.fault} It is left out.")
+        elif not clip.pieces:
             if example.label != BACKGROUND:
-                warnings.warn(
-                    f"{_name(example)} is silent, so it is left out.", TimbrelWarning, stacklevel=3
-                )
+                _warn(f"{_name(example)} is silent, so it is left out.")
         elif (twin := first_seen.setdefault(clip.fingerprint, example)).label != example.label:
-            message = (
-                f"The same audio has two labels: {_name(twin)} and {_name(example)}. Remove one."
-            )
-            warnings.warn(message, TimbrelWarning, stacklevel=3)
+            _warn(f"The same audio has two labels: {_name(twin)} and {_name(example)}. Remove one.")
     usable = [clip for clip in clips if clip.pieces]
-    audible = {clip.example.label for clip in usable} | {BACKGROUND}
-    if audible == {BACKGROUND}:
-        raise DataError("Every example is silent. Check the microphone, and record them again.")
-    for label in sorted({clip.example.label for clip in clips} - audible):
-        warnings.warn(
-            f"All examples of {label} are silent, so it is not taught.",
-            TimbrelWarning,
-            stacklevel=3,
+    taught = {clip.example.label for clip in usable} | {BACKGROUND}
+    if taught == {BACKGROUND}:
+        faults = (clip.fault for clip in clips if clip.fault)
+        raise DataError(
+            next(faults, "Every example is silent. Check the microphone, and record them again.")
         )
+    for label in sorted({clip.example.label for clip in clips} - taught):
+        _warn(f"No example of {label} is left, so it is not taught.")
     return usable
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, TimbrelWarning, stacklevel=4)
 
 
 def _listening_with_own_judge(model: Model) -> Model:

@@ -1,7 +1,10 @@
 """Spreading training's measuring over the cores, and not doing again what was done last time."""
 
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -33,7 +36,21 @@ def _run(work: Callable[..., Any], jobs: list[tuple]) -> Iterator[list[tuple[Any
     from joblib import Parallel, delayed
 
     pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
-    return pool(delayed(_run_chunk)(work, chunk) for chunk in chunks)
+    with _ignoring_interrupts():
+        return pool(delayed(_run_chunk)(work, chunk) for chunk in chunks)
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Processes that start meanwhile leave Ctrl-C to this one, and so print no traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 class Workers:

@@ -159,6 +159,15 @@ function render({ labels, examples, notes, undo: last }) {
     }
     renderCard(label);
   });
+  focusNewCard();
+}
+
+// The answer to adding a label, and the library that has it, arrive in either order.
+let newLabel;
+function focusNewCard() {
+  if (!cards.has(newLabel)) return;
+  cards.get(newLabel).querySelector("[data-key=record]").focus();
+  newLabel = undefined;
 }
 
 byId("add-label").addEventListener("submit", async (event) => {
@@ -166,7 +175,8 @@ byId("add-label").addEventListener("submit", async (event) => {
   const answer = await post("labels", { label: byId("new-label").value.trim() });
   if (!answer) return;
   byId("new-label").value = "";
-  cards.get(answer.label)?.querySelector("[data-key=record]").focus();
+  newLabel = answer.label;
+  focusNewCard();
 });
 byId("undo").addEventListener("click", () => undo(state.library.undo.entry));
 
