@@ -139,6 +139,14 @@ def test_clips_of_twenty_milliseconds_and_of_ten_minutes(tmp_path):
     ]
 
 
+def test_a_faint_rustle_before_a_hit_does_not_hide_it(tmp_path):
+    model = timbrel.train(copy_samples(tmp_path, kick=5, hihat=5))
+    for number in range(5):
+        kick = soxr.resample(*sample("kick", number), RATE)
+        take = mix(np.zeros(2 * RATE, "float32"), RATE, {0.995: hiss(0.01, RATE, 1e-4), 1: kick})
+        assert [event.label for event in heard(model, take, RATE)] == ["kick"]
+
+
 def test_a_row_of_hits_teaches_each_hit_and_the_whole(tmp_path):
     def row(label, numbers):
         sounds = {

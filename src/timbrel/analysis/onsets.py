@@ -17,6 +17,9 @@ FLOOR_POWER = np.float32(1e-12)
 # All of a thump may lie in the lowest band, so that one counts for more.
 LOW_WEIGHT = 2
 REST_FRAMES = 6
+# In a very quiet room a rustle just before a hit is an onset, and must not hide the hit itself.
+LEAP_FRAMES = 2
+LEAP_RATIO = 3000
 PAST_FRAMES = 128
 
 
@@ -29,7 +32,7 @@ class OnsetDetector:
         self.bands = History(PAST_FRAMES)
         self._mean_db = np.full(self._bank.shape[1], 10 / self._bank.shape[1], np.float32)
         self._mean_db[0] *= LOW_WEIGHT
-        self._rested_at = 0
+        self._latest = -REST_FRAMES
 
     def push(self, samples: np.ndarray) -> list[int]:
         first = self.framer.count
@@ -47,9 +50,14 @@ class OnsetDetector:
             highest = np.maximum(highest[reach:], highest[:-reach])
         highest *= FREE_RISE
         rise_db = np.log10(np.maximum(power / highest, 1)) @ self._mean_db
+        rising = (rise_db > ONSET_DB).nonzero()[0].tolist()
+        if not rising:
+            return []
+        totals = self.bands.between(first - LEAP_FRAMES, self.bands.end).sum(axis=1).tolist()
         onsets = []
-        for frame in (rise_db > ONSET_DB).nonzero()[0].tolist():
-            if first + frame >= self._rested_at:
-                onsets.append(first + frame)
-                self._rested_at = first + frame + REST_FRAMES
+        for frame in rising:
+            leaps = totals[frame + LEAP_FRAMES] > LEAP_RATIO * totals[frame]
+            if first + frame >= self._latest + (LEAP_FRAMES if leaps else REST_FRAMES):
+                self._latest = first + frame
+                onsets.append(self._latest)
         return onsets
