@@ -37,6 +37,10 @@ DEAF_FRAMES = 20
 DIGITAL_SILENCE_DB = -105
 HISS_DB = -45
 DYING_DB = 6
+# After a dropout, with sound only 170 ms before, the room returns at any level, and often with
+# a small thump, as it does when a recorder starts.
+DROPOUT_FRAMES = 85
+RESUMED_DYING_DB = 14
 # An untaught sound is worth reporting if it stands this far over what came before.
 NOTICEABLE_DB = 12
 LONG_AGO = -(10**9)
@@ -154,9 +158,12 @@ class HitTracker:
         faint = hit.peaks_db[-1] < HISS_DB
         if not last:
             return faint or hit.onset < 2
-        return (
-            faint and max(self._levels_db(hit.frame - 3, hit.frame)) > hit.peaks_db[-1] - DYING_DB
-        )
+        earlier = hit.onset - DROPOUT_FRAMES
+        resumed = self._levels_db(earlier, earlier)[0] > DIGITAL_SILENCE_DB
+        fallen_db = hit.peaks_db[-1] - max(self._levels_db(hit.frame - 3, hit.frame))
+        if resumed or (faint and earlier < 0):
+            return fallen_db < RESUMED_DYING_DB
+        return faint and fallen_db < DYING_DB
 
     def _remember(self, hit: Candidate) -> None:
         if self._context.is_taught(hit):

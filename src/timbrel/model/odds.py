@@ -12,9 +12,9 @@ import numpy as np
 from timbrel.analysis.glances import GLANCE_FRAMES
 
 # What each glance needs. An early answer cannot be taken back, so it has to be surer.
-NEEDED_ODDS = (4.6, 2.4, 2.1, 1.3, 0.9)
+NEEDED_ODDS = (4.4, 2.3, 1.5, 1.1, 0.9)
 # The last glance asks only whether the sound is taught: there is no more to wait for.
-LAST_ODDS = 0.3
+LAST_ODDS = 0.0
 # A glance that is surer than the one before is believed by half.
 CARRIED_DOUBT = 0.55
 # Strangeness costs odds from a typical example's upward, and past a limit it is a veto.
@@ -33,9 +33,9 @@ MOST_FAINT_ODDS = 6
 LEVEL_MEMORY_FRAMES = 10_000
 # Trust is the log ratio of recent taught to recent strange sounds, which fade in 9 s.
 TRUST_MEMORY_FRAMES = 4500
-TRUST_GAIN = 2.7
-STRANGE_WEIGHT = 0.12
-LEAST_TRUST, MOST_TRUST = -2.8, 1.8
+TRUST_GAIN = 4
+STRANGE_WEIGHT = 0.1
+LEAST_TRUST, MOST_TRUST = -5, 1.8
 LAST_TRUST_GAIN = 1.4
 
 
