@@ -9,7 +9,8 @@ from threadpoolctl import LibController, ThreadpoolController
 
 @cache
 def _libraries() -> list[LibController]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+    return [library for library in libraries if library.get_num_threads() > 1]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from timbrel.analysis.segments import Pause
 from timbrel.analysis.sound import Sound
 from timbrel.analysis.stretches import Stretches
 from timbrel.analysis.threads import one_thread
-from timbrel.audio.samples import as_float, check_finite, check_rate
+from timbrel.audio.samples import MAX_SAMPLE, as_float, check_finite, check_rate
 from timbrel.errors import DataError
 from timbrel.events import Event
 from timbrel.model.hits import HitTracker
@@ -135,10 +135,12 @@ class Listener:
         samples, step = as_float(np.asarray(samples)), LONGEST_BLOCK_SECONDS * self.rate
         if samples.ndim != 1:
             raise DataError(f"A block is mono, of shape (samples,), not {samples.shape}.")
-        stream = self._trackers.stream
-        check_finite(samples, self.rate, stream.offset + stream.samples.end)
         events: list[Timed] = []
         with one_thread():
+            # One product is the cheapest look at a block, and a bad sample spoils it.
+            if not np.vdot(samples, samples) < MAX_SAMPLE:
+                stream = self._trackers.stream
+                check_finite(samples, self.rate, stream.offset + stream.samples.end)
             for start in range(0, len(samples), step):
                 events += self._trackers.push(samples[start : start + step])
         return [event for _, event in sorted(events, key=lambda timed: timed[0])]
