@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import soundfile
-from support import SAMPLES, run
+from support import SAMPLES, copy_samples, run
 
 import timbrel
 from timbrel.cli.demo import PERFORMANCE
@@ -14,18 +14,10 @@ from timbrel.errors import DataError, TimbrelWarning
 ODD_LABEL = "[red]$hat$ <b>"
 
 
-def fill(folder, **counts):
-    for label, count in counts.items():
-        (folder / label).mkdir(parents=True)
-        for path in sorted((SAMPLES / label).iterdir())[:count]:
-            shutil.copy(path, folder / label)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
     """Three labels, with one kick filed among the claps."""
-    folder = fill(tmp_path_factory.mktemp("kit"), kick=8, hihat=8, clap=8)
+    folder = copy_samples(tmp_path_factory.mktemp("kit"), kick=8, hihat=8, clap=8)
     (folder / "kick" / "kick_04.wav").rename(folder / "clap" / "misfiled.wav")
     (folder / "hihat").rename(folder / ODD_LABEL)
     return folder
@@ -66,7 +58,7 @@ def test_a_fold_scores_as_a_model_trained_without_it(kit, tmp_path):
 
 
 def test_too_few_clips_give_a_reason_and_no_score(tmp_path):
-    done = run("evaluate", fill(tmp_path, kick=1, clap=1))
+    done = run("evaluate", copy_samples(tmp_path, kick=1, clap=1))
     assert (done.returncode, done.stdout) == (1, "")
     assert "Too few clips to cross-validate" in done.stderr
 
@@ -78,12 +70,14 @@ def test_pieces_of_one_recording_are_too_few():
 
 def test_a_label_with_one_clip_is_named_and_not_scored(tmp_path):
     with pytest.warns(TimbrelWarning, match="Too few clips to test hihat"):
-        score = timbrel.evaluate(fill(tmp_path, kick=3, clap=3, hihat=1), features="classic")
+        score = timbrel.evaluate(
+            copy_samples(tmp_path, kick=3, clap=3, hihat=1), features="classic"
+        )
     assert (score.clips, score.untested, score.labels["hihat"].recall) == (6, 1, None)
 
 
 def test_a_saved_model_on_clips_with_strangers_and_a_broken_file(model_path, tmp_path):
-    fill(tmp_path, kick=3, clap=2)
+    copy_samples(tmp_path, kick=3, clap=2)
     (tmp_path / "clap").rename(tmp_path / "applause")
     (tmp_path / "kick" / "broken.wav").write_bytes(b"not audio")
     with pytest.warns(TimbrelWarning) as caught:
@@ -109,7 +103,7 @@ def test_a_saved_model_on_marked_recordings(model_path, tmp_path):
 
 
 def test_a_mark_with_no_text_has_its_folders_label(model, tmp_path):
-    (fill(tmp_path, clap=1) / "clap" / "clap_01.txt").write_text("0.005\t0.005\t\n")
+    (copy_samples(tmp_path, clap=1) / "clap" / "clap_01.txt").write_text("0.005\t0.005\t\n")
     score = timbrel.evaluate(tmp_path, model=model)
     assert (score.labels["clap"].sounds, score.untaught) == (1, 0)
 

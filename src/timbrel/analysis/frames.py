@@ -11,7 +11,7 @@ from timbrel.analysis.bands import TOP_HZ, filter_bank
 # Frames go through the FFT in batches small enough to stay in the processor's cache.
 BATCH_SAMPLES = 120_000
 # Having freed one large block, glibc keeps smaller ones for reuse. Otherwise it returns each
-# clip's arrays to the system, and a fifth of the time goes on page faults.
+# clip's arrays to the system, and the next clip pays for them in page faults.
 np.empty(16 << 20, np.uint8)
 
 

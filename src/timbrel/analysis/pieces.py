@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from timbrel.analysis.frames import SOUND_FRAMES, Framer
+from timbrel.analysis.segments import FRAME_SECONDS
 from timbrel.analysis.sound import Sound
 
 # Up to 8 s is one piece. Longer audio is cut at its quietest moment between 4 and 8 s.
 LONGEST_FRAMES = 1000
 SHORTEST_FRAMES = 500
 STEP_SECONDS = 8
-HOP_SECONDS = SOUND_FRAMES.hop_ms / 1000
 # Frames are laid out from the moment by which this share of the energy has arrived.
 ANCHOR_SHARE = 0.1
 ANCHOR_SAMPLES = 32
@@ -32,7 +32,7 @@ def pieces(blocks: Iterable[np.ndarray], rate: int, top_hz: float) -> Iterator[S
         while len(spectra) > LONGEST_FRAMES:
             cut = SHORTEST_FRAMES + spectra[SHORTEST_FRAMES:LONGEST_FRAMES].sum(axis=1).argmin()
             yield _sound(spectra[:cut], framer, top_hz, start)
-            spectra, start = spectra[cut:], start + cut * HOP_SECONDS
+            spectra, start = spectra[cut:], start + cut * FRAME_SECONDS
     yield _sound(spectra, framer, top_hz, start)
 
 
@@ -65,7 +65,7 @@ def _lead_in(samples: np.ndarray, rate: int) -> np.ndarray:
     wanted = ANCHOR_SHARE * energy[-1]
     row = int(energy.searchsorted(wanted))
     within = (energy[row] - wanted) / (energy[row] - energy[row - 1]) if row else 0
-    hop = HOP_SECONDS * rate
+    hop = FRAME_SECONDS * rate
     return rest.repeat(round(2 * hop - ANCHOR_SAMPLES * (row - within) % hop))
 
 

@@ -24,7 +24,7 @@ from timbrel.storage import write_atomically
 SIGNATURE = b"TIMBREL\n"
 FORMAT = 1
 HEADER = struct.Struct("<8sII")
-# A model of 100 labels is about 10 MB. Nothing is compressed, so this bounds memory too.
+# Far above any real model. Nothing is compressed, so this bounds memory too.
 LARGEST_BYTES = 256 * 2**20
 LARGEST_VALUE = 1e12
 
