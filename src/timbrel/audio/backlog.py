@@ -20,32 +20,36 @@ class Backlog:
         self._blocks: deque[tuple[int, np.ndarray]] = deque(
             maxlen=round(LONGEST_S * rate / BLOCK_SAMPLES)
         )
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        # A bare lock wakes the reader at a fraction of a Condition's cost, 375 times a second.
+        self._nothing_new = threading.Lock()
+        self._nothing_new.acquire()
         self._delivered = 0
         self._delivered_at = time.monotonic()
         self._taken = 0
 
     def put(self, samples: np.ndarray, *, after_loss: bool = False) -> None:
         """Adds a block. `after_loss` says that the device missed audio just before it."""
-        with self._changed:
+        with self._lock:
             if after_loss:
                 self._catch_up(len(samples))
                 self._delivered += 1  # However short, a loss is a break in the waveform.
             self._blocks.append((self._delivered, samples))
             self._delivered += len(samples)
             self._delivered_at = time.monotonic()
-            self._changed.notify()
+            if self._nothing_new.locked():
+                self._nothing_new.release()
 
     def pass_time(self) -> None:
         """Counts the time since the last block as lost."""
-        with self._changed:
+        with self._lock:
             self._catch_up(0)
 
     def take(self, wait_s: float) -> list[np.ndarray | Gap]:
         """All that is waiting, joined into as few blocks as its gaps allow."""
-        with self._changed:
-            if not self._blocks:
-                self._changed.wait(wait_s)
+        self._nothing_new.acquire(timeout=wait_s)
+        with self._lock:
+            self._nothing_new.acquire(blocking=False)
             waiting, delivered = list(self._blocks), self._delivered
             self._blocks.clear()
         runs: list[list[np.ndarray] | Gap] = []

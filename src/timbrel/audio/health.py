@@ -36,14 +36,14 @@ class Health:
     def hear(self, samples: np.ndarray) -> None:
         length_s = len(samples) / self._rate
         self._now_s += length_s
-        peak = np.abs(samples).max()
-        if peak == 0:
+        energy = float(np.vdot(samples, samples))
+        if energy == 0:
             if self._silent_s < MUTED_S <= self._silent_s + length_s:
                 self._warn("muted", MUTED)
             self._silent_s += length_s
         else:
             self._silent_s = 0.0
-            if peak >= FULL_SCALE and is_clipped(samples):
+            if energy >= FULL_SCALE and is_clipped(samples):
                 self._warn("clipping", CLIPPING)
 
     def lose(self, samples: int, *, explained: bool) -> None:
