@@ -21,7 +21,7 @@ class Backlog:
             maxlen=round(LONGEST_S * rate / BLOCK_SAMPLES)
         )
         self._lock = threading.Lock()
-        # A bare lock wakes the reader at a fraction of a Condition's cost, 375 times a second.
+        # Held while no block waits. It wakes the reader for every block, cheaper than a Condition.
         self._nothing_new = threading.Lock()
         self._nothing_new.acquire()
         self._delivered = 0

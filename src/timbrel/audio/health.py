@@ -36,6 +36,7 @@ class Health:
     def hear(self, samples: np.ndarray) -> None:
         length_s = len(samples) / self._rate
         self._now_s += length_s
+        # One product rules out most blocks: a clipped one has an energy well over full scale.
         energy = float(np.vdot(samples, samples))
         if energy == 0:
             if self._silent_s < MUTED_S <= self._silent_s + length_s:
