@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 import timbrel
 from timbrel.audio.annotations import read_labels
 from timbrel.audio.files import read_audio
-from timbrel.training.scoring_streams import Take, score_takes
+from timbrel.evaluation.streams import Take, score_takes
 
 COLUMNS = [
     *("Task", "F1", "20 dB quieter", "Delay, ms", "9 in 10 within, ms", "After the end, ms"),

@@ -7,7 +7,7 @@ run, and so that no librosa release can change what a saved model hears.
 import librosa
 import numpy as np
 
-from timbrel.analysis.bands import BANK_FILE, BANK_STEP_HZ, TOP_HZ
+from timbrel.dsp.bands import BANK_FILE, BANK_STEP_HZ, TOP_HZ
 
 # name: (bands, lowest edge in Hz)
 BANKS = {"sound": (64, 20), "hit": (40, 0), "onset": (16, 0)}

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from timbrel.analysis.families import Recipe, axis_names
 from timbrel.audio.files import AudioFile
 from timbrel.events import Event
+from timbrel.features.recipe import Recipe, axis_names
 from timbrel.model.measuring import measure
 from timbrel.outputs.records import Record, result_record, sound_record
 

@@ -36,7 +36,7 @@ def command() -> None:
     Needs no microphone, and writes no file.
     """
     from timbrel.audio.annotations import read_labels
-    from timbrel.training.scoring_streams import Take, match_take
+    from timbrel.evaluation.streams import Take, match_take
     from timbrel.training.train import train
 
     samples = bundled_samples()

@@ -55,8 +55,8 @@ def command(folder: Path, style: str, plot: Path | None, **settings: Any) -> Non
 
     from timbrel.cli.scores import show_clip_score, show_stream_score
     from timbrel.errors import DataError
+    from timbrel.evaluation.clips import ClipScore
     from timbrel.training.evaluating import evaluate
-    from timbrel.training.scoring_clips import ClipScore
 
     if settings["model"] and settings["split"]:
         raise click.UsageError("--split is for cross-validation, and --model tests every clip.")

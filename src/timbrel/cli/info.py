@@ -16,7 +16,7 @@ def command(model_path: Path) -> None:
     Example:
       timbrel info kit.timbrel
     """
-    from timbrel.cli.account import show_account
+    from timbrel.cli.summary import show_summary
     from timbrel.model.file import load
 
-    show_account(load(model_path))
+    show_summary(load(model_path))

@@ -12,10 +12,10 @@ COLUMNS = ("time", *AXES, "level_db")
 def show_live_axes(device: str | None, channel: int | None, format: str) -> None:
     """Bars in a terminal. Otherwise, or as csv or jsonl, a line for each reading."""
     with Stopping() as stopping:
-        from timbrel.analysis.meter import Meter
         from timbrel.audio.microphone import Microphone
         from timbrel.audio.source import Gap
         from timbrel.cli.display import Display, bar
+        from timbrel.dsp.meter import Meter
 
         microphone = Microphone(device, channel)
         meter = Meter(microphone.rate)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import click
 
 from timbrel.cli.terminal import console, show_table
-from timbrel.training.scoring_clips import ClipScore
-from timbrel.training.scoring_streams import TOLERANCE_S, Detection, StreamScore
+from timbrel.evaluation.clips import ClipScore
+from timbrel.evaluation.streams import TOLERANCE_S, Detection, StreamScore
 
 LISTED = 10  # Rows of a list that one takes in at a glance. The JSON has them all.
 WIDEST_MATRIX = 25  # With more labels the eye loses the row, however wide the terminal.

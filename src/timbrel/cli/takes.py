@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from timbrel.analysis.cutting import Cut, Cutter
 from timbrel.audio.health import MUTED, is_clipped
 from timbrel.audio.source import Gap
 from timbrel.cli.display import Display
 from timbrel.cli.terminal import say
+from timbrel.dsp.cutting import Cut, Cutter
 from timbrel.errors import AudioError
 from timbrel.outputs.recording import Recording, Timer
 

@@ -31,14 +31,14 @@ def command(folder: Path, output: Path, classifier: str, features: str) -> None:
       timbrel train samples -o kit.timbrel
       timbrel train samples -o simple.timbrel --features classic --classifier centroid
     """
-    from timbrel.cli.account import show_account
+    from timbrel.cli.summary import show_summary
     from timbrel.training.train import train
 
     _check_output(output)
     with progress_bar() as progress:
         model = train(folder, features=features, classifier=classifier, progress=progress)
     model.save(output)
-    show_account(model)
+    show_summary(model)
     say(f"Saved {output}", style="green")
 
 

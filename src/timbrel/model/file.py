@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.families import FAMILIES, Recipe, axis_names
-from timbrel.analysis.glances import GLANCE_FRAMES, glance_axes
+from timbrel.dsp.bands import TOP_HZ
 from timbrel.errors import ModelError
+from timbrel.features.onset import GLANCE_FRAMES, glance_axes
+from timbrel.features.recipe import FAMILIES, Recipe, axis_names
 from timbrel.model.judge import Judge
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model

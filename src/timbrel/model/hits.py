@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from timbrel.analysis.frames import ONSET_FRAMES
-from timbrel.analysis.glances import (
+from timbrel.dsp.frames import ONSET_FRAMES
+from timbrel.dsp.levels import arrival
+from timbrel.dsp.onsets import OnsetDetector
+from timbrel.events import Event
+from timbrel.features.onset import (
     GLANCE_FRAMES,
     NOTICE_MS,
     glance_levels,
     glance_ms,
     glance_points,
 )
-from timbrel.analysis.levels import arrival
-from timbrel.analysis.onsets import OnsetDetector
-from timbrel.events import Event
 from timbrel.model.judge import Judge
 from timbrel.model.odds import Candidate, Context, log_odds
 from timbrel.model.stream import Stream, Timed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.stretches import LOOK_EVERY_FRAMES
+from timbrel.dsp.stretches import LOOK_EVERY_FRAMES
 from timbrel.events import Event
 from timbrel.model.judge import Verdicts
 from timbrel.model.stream import Stream, Timed

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.segments import Pause
-from timbrel.analysis.sound import Sound
-from timbrel.analysis.stretches import Stretches
-from timbrel.analysis.threads import one_thread
 from timbrel.audio.samples import MAX_SAMPLE, as_float, check_finite, check_rate
+from timbrel.dsp.segments import Pause
+from timbrel.dsp.stretches import Stretches
+from timbrel.dsp.threads import one_thread
 from timbrel.errors import DataError
 from timbrel.events import Event
+from timbrel.features.recipe import Recipe
+from timbrel.features.sound import Sound
 from timbrel.model.hits import HitTracker
 from timbrel.model.judge import Judge, Verdicts
 from timbrel.model.lasting import LastingTracker

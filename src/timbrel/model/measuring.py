@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from timbrel.analysis.families import Recipe, axis_names
-from timbrel.analysis.pieces import pieces
-from timbrel.analysis.sound import Sound
-from timbrel.analysis.threads import one_thread
 from timbrel.audio.files import AudioFile
 from timbrel.audio.samples import checked_mono
+from timbrel.dsp.threads import one_thread
 from timbrel.errors import DataError, TimbrelWarning
+from timbrel.features.pieces import pieces
+from timbrel.features.recipe import Recipe, axis_names
+from timbrel.features.sound import Sound
 from timbrel.point import Point
 
 Audio = str | os.PathLike[str] | ArrayLike

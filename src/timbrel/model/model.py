@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.sound import Sound
 from timbrel.audio.files import AudioFile
 from timbrel.audio.source import Gap, Source
 from timbrel.events import UNKNOWN, Event, Result
+from timbrel.features.recipe import Recipe
+from timbrel.features.sound import Sound
 from timbrel.model.judge import ClassifierName, Judge, tolerance
 from timbrel.model.listener import Ears, Listener
 from timbrel.model.measuring import Audio, averaged, mention_narrow_band, pieces_of, point_of

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from timbrel.analysis.glances import GLANCE_FRAMES
+from timbrel.features.onset import GLANCE_FRAMES
 
 # What each glance needs. An early answer cannot be taken back, so it has to be surer.
 NEEDED_ODDS = (4.4, 2.3, 1.5, 1.1, 0.9)

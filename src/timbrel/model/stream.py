@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.families.classic import classic_axes
-from timbrel.analysis.frames import SOUND_FRAMES, Layout
-from timbrel.analysis.history import History
-from timbrel.analysis.levels import loudest_db
-from timbrel.analysis.pieces import first_piece
+from timbrel.dsp.bands import TOP_HZ
+from timbrel.dsp.frames import SOUND_FRAMES, Layout
+from timbrel.dsp.history import History
+from timbrel.dsp.levels import loudest_db
 from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event
+from timbrel.features.classic import classic_axes
+from timbrel.features.pieces import first_piece
 from timbrel.model.judge import Judge, tolerance
 
 KEPT_SECONDS = 6

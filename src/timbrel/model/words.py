@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from timbrel.analysis.segments import Pause, Segmenter
-from timbrel.analysis.stretches import LONGEST_FRAMES
+from timbrel.dsp.segments import Pause, Segmenter
+from timbrel.dsp.stretches import LONGEST_FRAMES
 from timbrel.events import Event
 from timbrel.model.judge import Verdicts
 from timbrel.model.stream import Stream, Timed

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from timbrel.analysis.meter import Meter
 from timbrel.audio.source import Gap
+from timbrel.dsp.meter import Meter
 from timbrel.events import Event
 from timbrel.outputs.osc import OscOutput
 from timbrel.outputs.relay import Output, Relay

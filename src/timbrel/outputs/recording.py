@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from timbrel.analysis.cutting import Cut
 from timbrel.audio.files import write_new_wav
 from timbrel.audio.folders import check_label
+from timbrel.dsp.cutting import Cut
 from timbrel.errors import OutputError
 
 SHORTEST_PIECE_S = 1.0  # Of a timed recording that was stopped early.

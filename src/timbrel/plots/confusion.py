@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from timbrel.evaluation.clips import ClipScore
 from timbrel.outputs.text import printable
 from timbrel.plots.saving import picture
-from timbrel.training.scoring_clips import ClipScore
 
 CELL_INCHES = 0.45  # Room for a four-digit count.
 SIDE_INCHES = (4.0, 20.0)  # Past the largest side, cells and their text shrink instead.

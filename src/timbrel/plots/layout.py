@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.families import Recipe
 from timbrel.audio.examples import Example
 from timbrel.audio.files import read_audio
 from timbrel.classifiers import NearestCentroid
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
+from timbrel.features.recipe import Recipe
 from timbrel.model.measuring import Audio, measure, pieces_of
 from timbrel.model.model import Model
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from timbrel.analysis.cutting import Cut, Cutter
-from timbrel.analysis.meter import Meter
 from timbrel.audio import portaudio
 from timbrel.audio.microphone import Microphone, list_devices
 from timbrel.audio.source import Gap
+from timbrel.dsp.cutting import Cut, Cutter
+from timbrel.dsp.meter import Meter
 from timbrel.events import Event
 from timbrel.model.model import Model
 from timbrel.outputs.clips import RecentAudio

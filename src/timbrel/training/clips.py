@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.levels import loudest_db
-from timbrel.analysis.pieces import first_piece, pieces
-from timbrel.analysis.segments import FRAME_SECONDS
 from timbrel.audio.examples import POINT_LABEL_S, Example
 from timbrel.audio.files import AudioFile, read_audio
+from timbrel.dsp.levels import loudest_db
+from timbrel.dsp.segments import FRAME_SECONDS
 from timbrel.errors import AudioError
+from timbrel.features.pieces import first_piece, pieces
+from timbrel.features.recipe import Recipe
 from timbrel.model.summary import Kind
-from timbrel.training.augmenting import elsewhere
+from timbrel.training.augmentation import elsewhere
 from timbrel.training.shapes import shape_of
 
 # A long recording is learned from this many of its pieces, spread over its length.

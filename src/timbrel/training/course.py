@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.pieces import first_piece
+from timbrel.dsp.bands import TOP_HZ
 from timbrel.errors import DataError
 from timbrel.events import BACKGROUND
+from timbrel.features.pieces import first_piece
+from timbrel.features.recipe import Recipe
 from timbrel.model.judge import ClassifierName
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.glances import GLANCE_FRAMES
+from timbrel.features.onset import GLANCE_FRAMES
+from timbrel.features.recipe import Recipe
 from timbrel.model.listener import Ears
 from timbrel.model.summary import Kind
 from timbrel.training.casting import Part, cast_strangers, choose_beds

@@ -12,12 +12,12 @@ from timbrel.audio.files import AudioFile, read_audio
 from timbrel.audio.folders import composed, find_audio
 from timbrel.audio.split import read_split
 from timbrel.errors import AudioError, DataError, TimbrelWarning
+from timbrel.evaluation.clips import Answer, ClipScore, score_clips
+from timbrel.evaluation.folds import Fold, make_folds
+from timbrel.evaluation.streams import StreamScore, Take, score_takes
 from timbrel.events import BACKGROUND
 from timbrel.model.file import load
 from timbrel.model.model import Model
-from timbrel.training.holding_out import Fold, make_folds
-from timbrel.training.scoring_clips import Answer, ClipScore, score_clips
-from timbrel.training.scoring_streams import StreamScore, Take, score_takes
 from timbrel.training.train import train_many
 
 CLASSIFIERS = ("centroid", "kdtree", "linear")

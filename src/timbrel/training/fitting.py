@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from timbrel.classifiers import LeastSquares, NearestCentroid
-from timbrel.classifiers.metric import Moments, axis_variances, learn_projection
+from timbrel.classifiers.lda import Moments, axis_variances, learn_projection
 from timbrel.model.judge import ClassifierName, Judge, Verdicts, softmax
 
 NOTHING = -1

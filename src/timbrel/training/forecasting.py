@@ -4,9 +4,9 @@ from collections import defaultdict
 from statistics import mean, median
 from typing import NamedTuple
 
-from timbrel.analysis.glances import GLANCE_FRAMES
-from timbrel.analysis.segments import FRAME_SECONDS
-from timbrel.analysis.stretches import LOOK_EVERY_FRAMES
+from timbrel.dsp.segments import FRAME_SECONDS
+from timbrel.dsp.stretches import LOOK_EVERY_FRAMES
+from timbrel.features.onset import GLANCE_FRAMES
 from timbrel.model import lasting, words
 from timbrel.model.judge import Verdicts
 from timbrel.model.odds import CLEAR_CONTRAST_DB, Candidate, Context, log_odds

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.frames import ONSET_FRAMES
-from timbrel.analysis.glances import GLANCE_FRAMES, NOTICE_MS, glance_ms, glance_points
-from timbrel.analysis.history import History
-from timbrel.analysis.onsets import OnsetDetector
-from timbrel.analysis.segments import FRAME_SECONDS, Segmenter
-from timbrel.analysis.sound import Sound
-from timbrel.analysis.stretches import LONGEST_FRAMES, LOOK_EVERY_FRAMES, Stretches
 from timbrel.audio.files import read_audio
+from timbrel.dsp.frames import ONSET_FRAMES
+from timbrel.dsp.history import History
+from timbrel.dsp.onsets import OnsetDetector
+from timbrel.dsp.segments import FRAME_SECONDS, Segmenter
+from timbrel.dsp.stretches import LONGEST_FRAMES, LOOK_EVERY_FRAMES, Stretches
+from timbrel.features.onset import GLANCE_FRAMES, NOTICE_MS, glance_ms, glance_points
+from timbrel.features.recipe import Recipe
+from timbrel.features.sound import Sound
 from timbrel.model.summary import Kind
-from timbrel.training.augmenting import CLOSE_UP, in_rooms, noise
+from timbrel.training.augmentation import CLOSE_UP, in_rooms, noise
 from timbrel.training.strangers import stranger
 
 HIT_LEAD_SECONDS = 0.05

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from timbrel.analysis.matrices import pooling
-from timbrel.analysis.segments import END_FRAMES, FRAME_SECONDS
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import pooling
+from timbrel.dsp.segments import END_FRAMES, FRAME_SECONDS
+from timbrel.features.sound import Sound
 from timbrel.model.summary import Kind
 
 ACTIVE_DB = -20

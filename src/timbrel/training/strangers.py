@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from timbrel.training.augmenting import log_uniform, noise, random_colour
+from timbrel.training.augmentation import log_uniform, noise, random_colour
 
 Generator = np.random.Generator
 

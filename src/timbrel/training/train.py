@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.families import Recipe
-from timbrel.analysis.segments import FRAME_SECONDS, PAUSE_FRAMES
-from timbrel.analysis.threads import one_thread
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile
+from timbrel.dsp.bands import TOP_HZ
+from timbrel.dsp.segments import FRAME_SECONDS, PAUSE_FRAMES
+from timbrel.dsp.threads import one_thread
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
+from timbrel.features.recipe import Recipe
 from timbrel.model.listener import Ears
 from timbrel.model.model import Model
 from timbrel.training.casting import cast_examples

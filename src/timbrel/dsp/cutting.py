@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.frames import SOUND_FRAMES, Framer
-from timbrel.analysis.history import History
-from timbrel.analysis.levels import loudest_db
-from timbrel.analysis.segments import FRAME_SECONDS, NoiseFloor, Pause, Segmenter
+from timbrel.dsp.bands import TOP_HZ
+from timbrel.dsp.frames import SOUND_FRAMES, Framer
+from timbrel.dsp.history import History
+from timbrel.dsp.levels import loudest_db
+from timbrel.dsp.segments import FRAME_SECONDS, NoiseFloor, Pause, Segmenter
 
 LONGEST_SECONDS = 8
 LEAD_FRAMES = 8

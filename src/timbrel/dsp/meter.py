@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.families.classic import classic_axes
-from timbrel.analysis.frames import SOUND_FRAMES, Framer
-from timbrel.analysis.history import History
-from timbrel.analysis.matrices import decibels
+from timbrel.dsp.frames import SOUND_FRAMES, Framer
+from timbrel.dsp.history import History
+from timbrel.dsp.matrices import decibels
+from timbrel.features.classic import classic_axes
 
 READING_FRAMES = 4
 # Attack looks back a quarter of a second, so that a hit shows for long enough to be seen.

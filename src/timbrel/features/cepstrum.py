@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from timbrel.analysis.matrices import cosines
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import cosines
+from timbrel.features.sound import Sound
 
 COEFFICIENTS = 20
 PAIRED = 10

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ, filter_bank
+from timbrel.dsp.bands import TOP_HZ, filter_bank
 
 # Frames go through the FFT in batches small enough to stay in the processor's cache.
 BATCH_SAMPLES = 120_000

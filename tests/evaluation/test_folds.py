@@ -8,7 +8,7 @@ import soundfile
 from timbrel.audio.examples import Example
 from timbrel.audio.split import Split
 from timbrel.errors import TimbrelWarning
-from timbrel.training.holding_out import make_folds
+from timbrel.evaluation.folds import make_folds
 
 
 def folds_of(examples, split=None):

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from timbrel.analysis.bands import centres_hz
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.bands import centres_hz
+from timbrel.features.sound import Sound
 
 AXES = ("bass", "treble", "attack")
 BASS_BELOW_HZ = 270

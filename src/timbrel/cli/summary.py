@@ -17,7 +17,7 @@ NAMES = {
 MOST_CONFUSIONS = 5
 
 
-def show_account(model: "Model") -> None:
+def show_summary(model: "Model") -> None:
     summary = model.summary
     rows: list[list[object]] = []
     for code, label in enumerate(model.labels):

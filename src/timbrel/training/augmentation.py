@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from timbrel.analysis.frames import quick_size
+from timbrel.dsp.frames import quick_size
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from timbrel.audio.annotations import Span
 from timbrel.audio.examples import Example
+from timbrel.evaluation.clips import Answer, score_clips, wilson_interval
+from timbrel.evaluation.streams import Take, score_takes
 from timbrel.events import Event, Result
-from timbrel.training.scoring_clips import Answer, score_clips, wilson_interval
-from timbrel.training.scoring_streams import Take, score_takes
 
 KINDS = {"clap": "hit", "snap": "hit", "yes": "bounded", "rain": "lasting"}
 

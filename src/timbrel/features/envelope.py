@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from timbrel.analysis.matrices import pooling
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import pooling
+from timbrel.features.sound import Sound
 
 SPECTRUM_BANDS = 32
 ONSET_POWER = 0.03

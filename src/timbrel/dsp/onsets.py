@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from timbrel.analysis.bands import bands_below
-from timbrel.analysis.frames import ONSET_FRAMES, Framer
-from timbrel.analysis.history import History
+from timbrel.dsp.bands import bands_below
+from timbrel.dsp.frames import ONSET_FRAMES, Framer
+from timbrel.dsp.history import History
 
 # Each band is compared with its own highest level 6 to 36 ms ago, which ignores steady ripple.
 GUARD_FRAMES = 3

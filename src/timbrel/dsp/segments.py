@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.analysis.bands import bands_below
-from timbrel.analysis.matrices import pooling
+from timbrel.dsp.bands import bands_below
+from timbrel.dsp.matrices import pooling
 
 FRAME_SECONDS = 0.008
 FLOOR_BANDS = 8

@@ -4,8 +4,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ, bands_below
-from timbrel.analysis.matrices import cosines, decibels, with_edges
+from timbrel.dsp.bands import TOP_HZ, bands_below
+from timbrel.dsp.matrices import cosines, decibels, with_edges
 
 # Quieter than this is at most the dither of a 16-bit file.
 SILENCE_DB = -90

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from timbrel.analysis.matrices import pooling
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import pooling
+from timbrel.features.sound import Sound
 
 # Frames overlap by three quarters, so every second one says nearly all there is to say here.
 # In a sound of over a second, every fourth one does.

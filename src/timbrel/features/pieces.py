@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from timbrel.analysis.frames import SOUND_FRAMES, Framer
-from timbrel.analysis.segments import FRAME_SECONDS
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.frames import SOUND_FRAMES, Framer
+from timbrel.dsp.segments import FRAME_SECONDS
+from timbrel.features.sound import Sound
 
 # Up to 8 s is one piece. Longer audio is cut at its quietest moment between 4 and 8 s.
 LONGEST_FRAMES = 1000

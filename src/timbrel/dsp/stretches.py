@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from timbrel.analysis.frames import SOUND_FRAMES, Framer
-from timbrel.analysis.history import History
-from timbrel.analysis.segments import NoiseFloor, Pause
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.frames import SOUND_FRAMES, Framer
+from timbrel.dsp.history import History
+from timbrel.dsp.segments import NoiseFloor, Pause
+from timbrel.features.sound import Sound
 
 # The longest word, bark or crow: 4 s.
 LONGEST_FRAMES = 500

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from timbrel.analysis.matrices import decibels
+from timbrel.dsp.matrices import decibels
 
 LEVEL_SECONDS = 0.005
 ARRIVED_SHARE = 0.1

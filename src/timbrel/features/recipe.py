@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from timbrel.analysis.bands import TOP_HZ
-from timbrel.analysis.families import cepstrum, classic, contour, envelope, modulation, tonality
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.bands import TOP_HZ
 from timbrel.errors import DataError
+from timbrel.features import cepstrum, classic, contour, envelope, modulation, tonality
+from timbrel.features.sound import Sound
 
 FAMILIES = {
     "classic": classic.measure,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from timbrel.audio.annotations import UNSCORED, Span
+from timbrel.evaluation.clips import share
 from timbrel.events import Event
-from timbrel.training.scoring_clips import share
 
 # How far an event's start may lie from the mark. A word's start is vaguer than a hit's.
 TOLERANCE_S = {"hit": 0.05, "bounded": 0.2}

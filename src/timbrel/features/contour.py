@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from timbrel.analysis.matrices import pooling
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import pooling
+from timbrel.features.sound import Sound
 
 REGIONS = 6
 STAGES = np.arange(4, dtype=np.float32)[:, None]

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from timbrel.analysis.matrices import cosines, pooling
-from timbrel.analysis.sound import Sound
+from timbrel.dsp.matrices import cosines, pooling
+from timbrel.features.sound import Sound
 
 TAPS = 5
 SCALES = 3

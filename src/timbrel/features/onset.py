@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from timbrel.analysis.bands import bands_below, filter_bank
-from timbrel.analysis.frames import ONSET_FRAMES, spectrum, windows_at
-from timbrel.analysis.history import History
-from timbrel.analysis.matrices import pooling
-from timbrel.analysis.onsets import OnsetDetector
+from timbrel.dsp.bands import bands_below, filter_bank
+from timbrel.dsp.frames import ONSET_FRAMES, spectrum, windows_at
+from timbrel.dsp.history import History
+from timbrel.dsp.matrices import pooling
+from timbrel.dsp.onsets import OnsetDetector
 
 # How many 2 ms frames each glance waits after an onset is noticed.
 GLANCE_FRAMES = (1, 3, 6, 11, 21, 39)

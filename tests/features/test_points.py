@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support import ROOT, SAMPLES, hiss, sample
 
 import timbrel
-from timbrel.analysis.bands import BANK_FILE, TOP_HZ
-from timbrel.analysis.pieces import pieces
+from timbrel.dsp.bands import BANK_FILE, TOP_HZ
+from timbrel.features.pieces import pieces
 
 LABELS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 RATES = [8000, 11_025, 16_000, 22_050, 32_000, 44_100, 48_000, 96_000, 192_000]

@@ -1,1 +1,0 @@
-"""From samples to points. Nothing here reads audio or knows of labels."""

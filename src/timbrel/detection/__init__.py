@@ -1,0 +1,1 @@
+"""The detector: blocks -> candidates -> points -> scores -> decisions -> events."""

@@ -1,0 +1,1 @@
+"""Frames, mel bands, levels, the noise floor and onsets."""

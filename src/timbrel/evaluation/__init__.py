@@ -1,0 +1,1 @@
+"""Folds, and the figures for clips and for streams."""
