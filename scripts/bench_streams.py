@@ -1,79 +1,79 @@
 #!/usr/bin/env python3
 """Live listening with default settings: each stream task, trained on its train/ alone.
 
-Each take is also played 20 dB quieter. Each model also hears the background recordings, as they
-are and 20 dB louder; every event there is a false one.
+Each model also hears everyday/, where every event is false. The first run finds that audio's
+candidates, and keeps them in the user's cache folder: about 2 GB.
 """
 
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
+from statistics import mean, median
 
 import numpy as np
+import streamkit
 from benchkit import argument_parser, print_table
 from joblib import Parallel, delayed
 
-import timbrel
-from timbrel.audio.annotations import read_labels
 from timbrel.audio.files import read_audio
-from timbrel.evaluation.streams import Take, score_takes
+from timbrel.detection.decisions import detect
+from timbrel.detection.detector import Settings
 
-COLUMNS = [
-    *("Task", "F1", "20 dB quieter", "Delay, ms", "9 in 10 within, ms", "After the end, ms"),
-    *("Events a sound", "Untaught labelled", "False an hour on noise", "20 dB louder"),
-]
+COLUMNS = ["Tasks", "F1", "Lowest", "Delay, ms", "False an hour: mean", "Worst"]
 
 
-def heard(model: timbrel.Model, path: Path, gain_db: float) -> tuple[list[timbrel.Event], float]:
-    """The sounds in a file, as a 16-bit recording at that gain, and its length in seconds."""
-    samples, rate = read_audio(path)
-    samples = np.round(samples * 10 ** (gain_db / 20) * 2**15).clip(-(2**15), 2**15 - 1) / 2**15
-    listener = model.listener(rate)
-    events = listener.push(samples) + listener.close()
-    return [event for event in events if event.kind == "end"], len(samples) / rate
+def measure(tasks: list[Path], seed: int, everyday: list[Path], options) -> tuple[dict, float]:
+    """Each task's figures with the model that they share, and its false events an hour."""
+    model, figures = streamkit.model_for(tasks[0], seed, options.models), {}
+    for task in tasks:
+        samples, rate = read_audio(task / "take.flac")
+        samples = np.round(samples * 10 ** (options.gain_db / 20) * 2**15) / 2**15
+        listener = model.listener(rate, strictness=options.strictness)
+        ended = [e for e in listener.push(samples) + listener.close() if e.kind == "end"]
+        figures[task] = streamkit.score(task, model.labels, ended)
+    events, hours = 0, 0.0
+    for path in everyday:
+        observations = streamkit.observed(path, model.detector)
+        events += len(detect(model.detector, observations, Settings(strictness=options.strictness)))
+        hours += streamkit.hours(observations)
+    return figures, events / hours if hours else np.nan
 
 
-def score(task: Path, model: timbrel.Model, noises: list[Path]) -> list[str]:
-    # The task decides how it is scored, not the kind that training gave a label.
-    kind = {"words": "bounded", "scenes": "lasting"}.get(task.name.split("-")[0], "hit")
-    spans = read_labels(task / "take.txt")
-    scored = {span.label for span in spans} if task.name == "hits-in-rain" else model.labels
-    kinds = dict.fromkeys(scored, kind)
-    plain, quiet = (
-        score_takes([Take(spans, *heard(model, task / "take.flac", gain_db))], kinds)
-        for gain_db in (0, -20)
-    )
-
-    def false_per_hour(gain_db: float) -> str:
-        events, seconds = zip(*(heard(model, path, gain_db) for path in noises), strict=True)
-        return f"{3600 * sum(map(len, events)) / sum(seconds):.0f}"
-
-    return [
-        task.name,
-        f"{plain.f1:.3f}",
-        f"{quiet.f1:.3f}",
-        f"{plain.delay_ms or 0:.1f}",
-        f"{plain.delay_p90_ms or 0:.0f}",
-        f"{plain.delay_after_end_ms or 0:.0f}" if kind == "bounded" else "-",
-        f"{plain.events_per_sound:.2f}",
-        f"{plain.untaught_labelled} of {plain.untaught}" if plain.untaught else "-",
-        false_per_hour(0),
-        false_per_hour(20),
+def row(name: str, figures: dict[Path, list], false: dict[Path, list[float]]) -> list[str]:
+    """Means over the seeds, and then over the tasks."""
+    f1s = [mean(one.f1 for one in seeds) for seeds in figures.values()]
+    delays = [
+        one.delay_ms for seeds in figures.values() for one in seeds if one.delay_ms is not None
     ]
-
-
-def train_and_score(task: Path, noises: list[Path]) -> list[str]:
-    return score(task, timbrel.train(task / "train"), noises)
+    rates = [mean(false[task]) for task in figures if task in false] or [np.nan]
+    delay = f"{median(delays):.1f}" if delays else "-"
+    return [
+        name,
+        f"{mean(f1s):.3f}",
+        f"{min(f1s):.3f}",
+        delay,
+        f"{mean(rates):.1f}",
+        f"{max(rates):.1f}",
+    ]
 
 
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
-    parser.add_argument("--tasks", type=Path, help="a folder of tasks (default: DATA/streams)")
-    parser.add_argument("--only", default="*", help="a pattern for the tasks' names")
+    streamkit.add_task_arguments(parser)
+    parser.add_argument("--strictness", type=float, default=0.5)
+    parser.add_argument("--gain-db", type=float, default=0, help="for the takes")
+    parser.add_argument("--each", action="store_true", help="a row for each task as well")
     options = parser.parse_args()
-    folder = options.tasks or options.data / "streams"
-    tasks = [take.parent for take in sorted(folder.glob(f"{options.only}/take.flac"))]
-    noises = sorted((options.data / "noise").rglob("*.flac"))
+    groups, everyday = streamkit.find_tasks(options), streamkit.everyday_files(options)
     if options.quick:
-        tasks, noises = tasks[:1], noises[-1:]
-    work = delayed(partial(train_and_score, noises=noises))
-    print_table("Streams", COLUMNS, Parallel(-1, return_as="generator")(map(work, tasks)))
+        groups, everyday = groups[:1], everyday[:1]
+    jobs = [(tasks, seed) for tasks in groups for seed in options.seeds]
+    results = Parallel(-1, batch_size=1)(delayed(measure)(*job, everyday, options) for job in jobs)
+    families, false = defaultdict(lambda: defaultdict(list)), defaultdict(list)
+    for (tasks, _), (figures, per_hour) in zip(jobs, results, strict=True):
+        false[tasks[0]].append(per_hour)
+        for task, one in figures.items():
+            families[streamkit.family(task)][task].append(one)
+    print_table("Streams", COLUMNS, (row(*family, false) for family in families.items()))
+    if options.each:
+        each = (item for figures in families.values() for item in figures.items())
+        print_table("Each task", COLUMNS, (row(t.name, {t: seeds}, false) for t, seeds in each))

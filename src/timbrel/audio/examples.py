@@ -4,7 +4,7 @@ import os
 import warnings
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from timbrel.audio.annotations import OTHER, UNSCORED, label_file_for, read_labels
@@ -23,6 +23,8 @@ class Example:
     label: str
     start: float | None = None
     end: float | None = None
+    at_onset: bool = field(default=False, compare=False)
+    """Only the start was marked, so `end` is the latest that the sound can end."""
 
 
 def find_examples(folder: str | os.PathLike[str]) -> list[Example]:
@@ -94,10 +96,10 @@ def _examples_in(path: Path, folder_label: str | None) -> list[Example]:
         if not label:
             _warn(f"{place}: passing over a label with no text.")
             continue
-        if end == start:
+        if at_onset := end == start:
             following = bisect_right(starts, start)
             end = min([start + POINT_LABEL_S, *starts[following : following + 1]])
-        examples.append(Example(path, label, start, end))
+        examples.append(Example(path, label, start, end, at_onset))
     return examples
 
 

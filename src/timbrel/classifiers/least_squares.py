@@ -1,5 +1,7 @@
 """Naming a point by a linear fit to the labels."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -22,12 +24,24 @@ class LeastSquares(Classifier):
     def __init__(self, fit_intercept: bool = True) -> None:
         self.fit_intercept = fit_intercept
 
+    @classmethod
+    def from_coefficients(cls, coef: np.ndarray, intercept: np.ndarray) -> Self:
+        """A fitted classifier of the classes 0, 1, 2 and so on, given a row for each."""
+        fitted, first = cls(), int(len(coef) == 2)
+        fitted.coef_, fitted.intercept_ = coef[first:], intercept[first:]
+        fitted.classes_, fitted.n_features_in_ = np.arange(len(coef)), coef.shape[1]
+        return fitted
+
+    def fitted_values(self, X: ArrayLike) -> np.ndarray:
+        """(points, classes): near 1 for a point's own class, and near 0 for the rest."""
+        return self._scores(self._checked(X))
+
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The fitted values, (points, classes).
 
         For two classes, (points,): the fitted value less 0.5, so that the sign decides.
         """
-        scores = self._scores(self._checked(X))
+        scores = self.fitted_values(X)
         return scores[:, 1] - 0.5 if len(self.classes_) == 2 else scores
 
     def _fit(self, points: np.ndarray, codes: np.ndarray, class_count: int) -> None:

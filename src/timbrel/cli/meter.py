@@ -15,7 +15,7 @@ def show_live_axes(device: str | None, channel: int | None, format: str) -> None
         from timbrel.audio.microphone import Microphone
         from timbrel.audio.source import Gap
         from timbrel.cli.display import Display, bar
-        from timbrel.dsp.meter import Meter
+        from timbrel.features.meter import Meter
 
         microphone = Microphone(device, channel)
         meter = Meter(microphone.rate)

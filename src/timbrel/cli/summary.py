@@ -21,31 +21,40 @@ def show_summary(model: "Model") -> None:
     summary = model.summary
     rows: list[list[object]] = []
     for code, label in enumerate(model.labels):
-        tested, delay_ms = sum(summary.confusion[code]), summary.delay_ms.get(label)
-        right = (
-            f"{summary.confusion[code][code] / tested:.0%}"
-            if tested and summary.accuracy is not None
-            else "-"
+        tested = sum(summary.confusion[code]) if summary.accuracy is not None else 0
+        figures = (
+            (summary.confusion[code][code] / tested if tested else None, "{:.0%}"),
+            (summary.found.get(label), "{:.0%}"),
+            (summary.delay_ms.get(label), "{:.0f} ms"),
+            (summary.false_per_hour.get(label), "{:.0f}"),
         )
-        delay = "-" if delay_ms is None else f"{delay_ms:.0f} ms"
-        rows.append([label, summary.clips[label], summary.kinds[label], right, delay])
+        cells = ("-" if value is None else form.format(value) for value, form in figures)
+        rows.append([label, summary.clips[label], summary.kinds[label], *cells])
     if BACKGROUND in summary.clips:
-        rows.append([BACKGROUND, summary.clips[BACKGROUND], "ignored", "-", "-"])
-    show_table(["label", "clips", "kind", "right", "expected delay"], rows)
+        rows.append([BACKGROUND, summary.clips[BACKGROUND], "ignored", *"----"])
+    show_table(["label", "clips", "kind", "right", "found live", "delay", "false an hour"], rows)
     for line in ["", *_findings(model)]:
         console().print(printable(line))
 
 
+def _classifiers(model: "Model") -> list[str]:
+    compared = ", ".join(f"{name} {score:.1%}" for name, score in model.summary.compared.items())
+    why = f", chosen by cross-validation ({compared})" if compared else ""
+    live = model.live_detector().scorers[0].scorer.classifier
+    lines = [f"Classifier: {NAMES[model.classifier]}{why}."]
+    if live != model.classifier:
+        lines.append(f"Live classifier: {NAMES[live]}.")
+    if "kdtree" in (live, model.classifier):
+        lines.append("For a sound at a time, the tree scans its points instead of descending.")
+    return lines
+
+
 def _findings(model: "Model") -> list[str]:
     summary = model.summary
-    classifier = f"Classifier: {NAMES[model.classifier]}"
-    if summary.compared:
-        scores = ", ".join(f"{name} {score:.1%}" for name, score in summary.compared.items())
-        classifier += f", chosen by cross-validation ({scores})"
     lines = [
-        f"Features: {model.features}, {len(model.judge.origin)} axes, "
+        f"Features: {model.features}, {len(model.tagger.scorer.origin)} axes, "
         f"up to {model.recipe.top_hz / 1000:.3g} kHz.",
-        f"{classifier}.",
+        *_classifiers(model),
     ]
     if summary.accuracy is not None:
         lines.append(f"Cross-validated accuracy on whole clips: {summary.accuracy:.1%}.")
@@ -56,10 +65,20 @@ def _findings(model: "Model") -> list[str]:
         )
     else:
         lines.append("Too few clips to cross-validate: each label needs two or more recordings.")
+    untested = [
+        name for name, row in zip(model.labels, summary.confusion, strict=True) if not any(row)
+    ]
+    if summary.accuracy is not None and untested:
+        lines.append(f"Not scored, for lack of a second recording: {', '.join(untested)}.")
     if summary.live_accuracy is not None:
         lines.append(
-            f"Live accuracy at the expected delay: {summary.live_accuracy:.1%} "
-            "(held-out sounds, in simulated rooms and noise)."
+            f"Found live: {summary.live_accuracy:.1%} of held-out sounds, "
+            "in simulated rooms and over other sounds."
+        )
+    if summary.false_per_hour:
+        lines.append(
+            f"False events an hour: {sum(summary.false_per_hour.values()):.0f}, "
+            "on held-out generated speech, music, typing, knocks and machines."
         )
     confused = sorted(
         (-count, true, heard)

@@ -52,9 +52,9 @@ def command(
     import zlib
 
     from timbrel.batch.jobs import FindSounds, NameFile
+    from timbrel.detection.detector import Settings
     from timbrel.events import UNKNOWN
     from timbrel.model.file import load
-    from timbrel.model.stream import Settings
     from timbrel.outputs.tables import TRACKS
 
     batch = Batch(**batch_fields)
@@ -69,7 +69,7 @@ def command(
         "min_level": min_level,
         "latency": latency,
     }
-    Settings(unknown, strictness, min_level, latency).check(model.ears.glances)
+    Settings(unknown, strictness, min_level, latency).check(model.live_detector())
     job = FindSounds(model, listening) if events else NameFile(model, strictness)
     sort = None
     if sort_into:

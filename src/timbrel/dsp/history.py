@@ -4,10 +4,13 @@ import numpy as np
 
 
 class History:
-    """Holds the newest block and `keep` rows before it. Before the start, the first row repeats."""
+    """Holds the newest block and `keep` rows before it.
 
-    def __init__(self, keep: int) -> None:
-        self.keep = keep
+    Before the start lies the value `before`, or else the first row repeats.
+    """
+
+    def __init__(self, keep: int, before: float | np.floating | None = None) -> None:
+        self.keep, self._before = keep, before
         self.end = 0
         self.origin = -keep
         """The position of `rows[0]`."""
@@ -18,7 +21,8 @@ class History:
         if used + len(block) > len(self.rows):
             if not len(block):
                 return
-            kept = self.rows[used - self.keep : used] if self.end else block[0]
+            opening = block[0] if self._before is None else self._before
+            kept = self.rows[used - self.keep : used] if self.end else opening
             size = 2 * self.keep + len(block)
             if len(self.rows) < size:
                 self.rows = np.empty((size, *block.shape[1:]), np.float32)

@@ -6,33 +6,44 @@ from timbrel.dsp.bands import bands_below
 from timbrel.dsp.frames import ONSET_FRAMES, Framer
 from timbrel.dsp.history import History
 
-# Each band is compared with its own highest level 6 to 36 ms ago, which ignores steady ripple.
-GUARD_FRAMES = 3
-MEMORY_FRAMES = 16
-# A band counts for what it gains beyond 3 dB, and an onset needs a mean of this many dB.
-FREE_RISE = np.float32(2)
-ONSET_DB = 0.9
+# Each band is compared with its own highest level in the 32 ms before, which ignores ripple.
+MEMORY_MS = 32
+# A click shows in one frame; a soft sound in noise shows only in the mean of several. For each:
+# the time averaged, the gain that is free, and the mean gain beyond that which makes an onset.
+SUDDEN = (2, 3.0, 0.9)
+SOFT = (16, 1.5, 0.3)
+# Onsets are at least this far apart, unless the level leaps, as from a rustle to the hit itself.
+REST_MS = 12
+LEAP_DB = 35
 # Rises under -120 dBFS are the last bit of a quiet file flickering.
 FLOOR_POWER = np.float32(1e-12)
-# All of a thump may lie in the lowest band, so that one counts for more.
-LOW_WEIGHT = 2
-REST_FRAMES = 6
-# In a very quiet room a rustle just before a hit is an onset, and must not hide the hit itself.
-LEAP_FRAMES = 2
-LEAP_RATIO = 3000
-PAST_FRAMES = 128
+
+_HOP_MS = ONSET_FRAMES.hop_ms
+_MEMORY, _REST, _AVERAGED = MEMORY_MS // _HOP_MS, REST_MS // _HOP_MS, SOFT[0] // _HOP_MS
+# A frame's window overlaps those just before it, so they are not yet "before".
+_OVERLAP = int(ONSET_FRAMES.window_ms) // _HOP_MS - 1
+
+
+def _running(rows: np.ndarray, length: int, combine: np.ufunc) -> np.ndarray:
+    """`combine` over each run of `length` rows, a power of two."""
+    for power in range(length.bit_length() - 1):
+        rows = combine(rows[1 << power :], rows[: -(1 << power)])
+    return rows
 
 
 class OnsetDetector:
     """Gives the numbers of the 2 ms frames at which onsets were noticed."""
 
-    def __init__(self, rate: int, top_hz: float) -> None:
+    def __init__(self, rate: int, top_hz: float, keep_ms: int) -> None:
         self.framer = Framer(rate, ONSET_FRAMES)
         self._bank = self.framer.bank[:, : bands_below("onset", top_hz)].copy()
-        self.bands = History(PAST_FRAMES)
-        self._mean_db = np.full(self._bank.shape[1], 10 / self._bank.shape[1], np.float32)
-        self._mean_db[0] *= LOW_WEIGHT
-        self._latest = -REST_FRAMES
+        self.bands = History(keep_ms // _HOP_MS, before=FLOOR_POWER)
+        count = self._bank.shape[1]
+        # All of a thump may lie in the lowest band, so that one counts twice.
+        mean_db = np.append(2, np.ones(count - 1))[:, None] * 10 / count
+        self._weights = np.kron(np.diag([1 / SUDDEN[2], 1 / SOFT[2]]), mean_db).astype(np.float32)
+        self._free = np.repeat([10 ** (SUDDEN[1] / 10), 10 ** (SOFT[1] / 10)], count).astype("f4")
+        self._latest = self._latest_sudden = self._latest_swell = -_MEMORY
 
     def push(self, samples: np.ndarray) -> list[int]:
         first = self.framer.count
@@ -41,23 +52,28 @@ class OnsetDetector:
             return []
         power += FLOOR_POWER
         self.bands.append(power)
-        if first == 0:
-            self.bands.between(-PAST_FRAMES, 0)[:] = FLOOR_POWER
-        highest = self.bands.between(
-            first - GUARD_FRAMES - MEMORY_FRAMES + 1, self.bands.end - GUARD_FRAMES
-        )
-        for reach in (1, 2, 4, 8):
-            highest = np.maximum(highest[reach:], highest[:-reach])
-        highest *= FREE_RISE
-        rise_db = np.log10(np.maximum(power / highest, 1)) @ self._mean_db
-        rising = (rise_db > ONSET_DB).nonzero()[0].tolist()
-        if not rising:
-            return []
-        totals = self.bands.between(first - LEAP_FRAMES, self.bands.end).sum(axis=1).tolist()
-        onsets = []
-        for frame in rising:
-            leaps = totals[frame + LEAP_FRAMES] > LEAP_RATIO * totals[frame]
-            if first + frame >= self._latest + (LEAP_FRAMES if leaps else REST_FRAMES):
-                self._latest = first + frame
-                onsets.append(self._latest)
-        return onsets
+        recent = self.bands.between(first - 2 * _AVERAGED - _MEMORY + 2, self.bands.end)
+        averaged = _running(recent, _AVERAGED, np.add)
+        before = recent[2 * _AVERAGED - 1 - _OVERLAP : -_OVERLAP], averaged[:-_AVERAGED]
+        highest = _running(np.concatenate(before, axis=1), _MEMORY, np.maximum)
+        highest *= self._free
+        gain = np.concatenate((power, averaged[-len(power) :]), axis=1) / highest
+        frames, scales = (np.log10(np.maximum(gain, 1)) @ self._weights > 1).nonzero()
+        rising = zip((frames + first).tolist(), scales.tolist(), strict=True)
+        return [frame for frame, soft in rising if self._is_new(frame, soft)]
+
+    def _is_new(self, frame: int, soft: int) -> bool:
+        if soft:
+            new = frame > self._latest_swell + 1 and frame >= self._latest + 2 * _REST
+            self._latest_swell = frame
+        else:
+            new = frame >= self._latest_sudden + _REST or self._leaps(frame)
+            self._latest_sudden = frame if new else self._latest_sudden
+        self._latest = frame if new else self._latest
+        return new
+
+    def _leaps(self, frame: int) -> bool:
+        if frame < self._latest + 2:
+            return False
+        earlier, _, now = self.bands.between(frame - 2, frame + 1).sum(axis=1).tolist()
+        return now > earlier * 10 ** (LEAP_DB / 10)

@@ -7,8 +7,6 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from timbrel.audio.examples import Example
 from timbrel.audio.files import AudioFile
 from timbrel.audio.split import Split
@@ -37,7 +35,7 @@ def make_folds(
     if split and split.column == "fold":
         return _hold_out(split.values, recordings)
     groups = _join(recordings, split.values) if split else recordings
-    return _hold_out(_deal(groups, [example.label for example in examples]), recordings)
+    return _hold_out(deal(groups, [example.label for example in examples]), recordings)
 
 
 def _audio_digest(path: Path) -> str:
@@ -68,25 +66,47 @@ def _join(recordings: list[str], groups: Sequence[str | None]) -> list[Hashable]
     return [root(recording) for recording in recordings]
 
 
-def _deal(groups: Sequence[Hashable], labels: list[str]) -> list[int]:
-    """Gives each group, largest first, to the fold that has least of its labels."""
-    members: dict[Hashable, Counter[str]] = defaultdict(Counter)
+def deal(groups: Sequence[Hashable], labels: Sequence[Hashable], folds: int = FOLDS) -> list[int]:
+    """The fold of each item. Groups go whole, the largest first, where their labels have room.
+
+    Neighbours by name are often takes from one session, so they are dealt in runs.
+    """
+    members: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
     for group, label in zip(groups, labels, strict=True):
         members[group][label] += 1
     totals = Counter(labels)
-    names = list(members)
-    shuffled = [names[i] for i in np.random.default_rng(0).permutation(len(names))]
-    dealt: list[Counter[str]] = [Counter() for _ in range(FOLDS)]
+    dealt: list[Counter[Hashable]] = [Counter() for _ in range(folds)]
     fold_of = {}
-    for group in sorted(shuffled, key=lambda group: -members[group].total()):
+    for group in sorted(members, key=lambda group: -members[group].total()):
         counts = members[group]
         crowding = [
-            (sum(n * fold[label] / totals[label] ** 2 for label, n in counts.items()), fold.total())
+            (
+                sum(
+                    max((fold[name] + n) / totals[name] - 1 / folds, 0)
+                    for name, n in counts.items()
+                ),
+                not any(fold[name] for name in counts),
+                fold.total(),
+            )
             for fold in dealt
         ]
         fold_of[group] = crowding.index(min(crowding))
         dealt[fold_of[group]].update(counts)
     return [fold_of[group] for group in groups]
+
+
+def deal_recordings(
+    recordings: Sequence[Hashable], parts: Sequence[Hashable], labels: Sequence[int], folds: int
+) -> tuple[list[int], set[int]]:
+    """The fold of each item, and the labels that have one recording, and so cannot be scored.
+
+    Such a label is dealt by the parts of its recording, which is good enough to calibrate on.
+    """
+    counts = Counter(label for label, _ in set(zip(labels, recordings, strict=True)))
+    unproven = {label for label, count in counts.items() if count == 1}
+    items = zip(recordings, parts, labels, strict=True)
+    groups = [(label, part) if label in unproven else whole for whole, part, label in items]
+    return deal(groups, labels, folds), unproven
 
 
 def _hold_out(fold_names: Sequence[Hashable | None], recordings: list[str]) -> list[Fold]:

@@ -1,4 +1,4 @@
-"""Points for the first milliseconds of a sound: one for each length of glance."""
+"""The point of an onset window: the first milliseconds of a sound, less what was sounding."""
 
 from functools import cache
 
@@ -10,10 +10,6 @@ from timbrel.dsp.history import History
 from timbrel.dsp.matrices import pooling
 from timbrel.dsp.onsets import OnsetDetector
 
-# How many 2 ms frames each glance waits after an onset is noticed.
-GLANCE_FRAMES = (1, 3, 6, 11, 21, 39)
-# An onset is noticed about this long after it happens.
-NOTICE_MS = 2
 BEFORE_FRAMES = np.arange(-14, -3)
 SPANS = 4
 SPAN_BANDS = 8
@@ -24,9 +20,9 @@ CONTRAST_FLOOR = np.float32(1e-3)
 LEAST_LEFT = 0.05
 
 
-def glance_ms(glance: int) -> int:
-    """The time from a sound's start to the end of a glance."""
-    return GLANCE_FRAMES[glance] * ONSET_FRAMES.hop_ms + NOTICE_MS
+def frames_of(window_ms: int) -> int:
+    """The frames in an onset window, the first of which is that in which the onset was noticed."""
+    return window_ms // ONSET_FRAMES.hop_ms
 
 
 @cache
@@ -39,40 +35,32 @@ def _spans(frames: int) -> np.ndarray:
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def glance_axes(glance: int, top_hz: float) -> int:
-    spans = len(_spans(GLANCE_FRAMES[glance] + 1))
+def axis_count(window_ms: int, top_hz: float) -> int:
+    spans = len(_spans(frames_of(window_ms)))
     return 2 * (bands_below("hit", top_hz) + spans * SPAN_BANDS) + SPAN_BANDS
 
 
-def glance_levels(glance: int, onsets: np.ndarray, detector: OnsetDetector) -> np.ndarray:
-    """Two rows, in dB: the level before each onset, and the highest in its glance."""
-    frames = np.append(BEFORE_FRAMES, np.arange(GLANCE_FRAMES[glance] + 1))
-    power = detector.bands.rows[(onsets - detector.bands.origin)[:, None] + frames].sum(axis=2)
-    before, during = power[:, : len(BEFORE_FRAMES)], power[:, len(BEFORE_FRAMES) :]
-    return 10 * np.log10((before.sum(axis=1) / len(BEFORE_FRAMES), during.max(axis=1)))
-
-
-def glance_points(
-    glance: int, onsets: np.ndarray, samples: History, detector: OnsetDetector, top_hz: float
+def points(
+    window_ms: int, onsets: np.ndarray, samples: History, detector: OnsetDetector, top_hz: float
 ) -> np.ndarray:
-    """One row for each onset frame. What was already sounding is taken off first."""
-    waited, framer, bands = GLANCE_FRAMES[glance], detector.framer, detector.bands
+    """One row for each onset frame."""
+    frames, framer, bands = frames_of(window_ms), detector.framer, detector.bands
     count = len(onsets)
 
     rows = (onsets - bands.origin)[:, None]
-    before = bands.rows[rows + BEFORE_FRAMES].mean(axis=1, keepdims=True)
-    heard = _spans(waited + 1) @ bands.rows[rows + np.arange(waited + 1)]
+    before = bands.rows[rows + BEFORE_FRAMES].sum(axis=1, keepdims=True) / len(BEFORE_FRAMES)
+    heard = _spans(frames) @ bands.rows[rows + np.arange(frames)]
     pool = pooling(heard.shape[2], SPAN_BANDS)
     contrast = np.maximum((before[:, 0] @ pool) / (heard.max(axis=1) @ pool), CONTRAST_FLOOR)
     shape = np.maximum(heard - before, LEAST_LEFT * heard) @ pool
     shape = shape.reshape(count, -1) / shape.max(axis=(1, 2))[:, None]
 
-    analyser = spectrum(framer.rate, glance_ms(glance) + 4, 0.85, 0.3)
-    ends = np.concatenate((framer.end_sample(onsets + waited), framer.end_sample(onsets - 3)))
+    analyser = spectrum(framer.rate, window_ms + 4, 0.85, 0.3)
+    ends = framer.end_sample(np.concatenate((onsets + frames - 1, onsets - 3)))
     windows = windows_at(samples.rows, ends - analyser.size - samples.origin, analyser.size)
     bank = filter_bank("hit", analyser.bin_hz, analyser.bins)[:, : bands_below("hit", top_hz)]
-    now, earlier = np.split(analyser.power(windows) @ bank + np.float32(1e-20), 2)
-    colour = np.maximum(now - earlier, LEAST_LEFT * now)
+    both = analyser.power(windows) @ bank + np.float32(1e-20)
+    colour = np.maximum(both[:count] - both[count:], LEAST_LEFT * both[:count])
     colour /= colour.max(axis=1, keepdims=True)
 
     power = np.concatenate((colour, shape), axis=1)

@@ -31,6 +31,11 @@ class Recipe:
     families: tuple[str, ...]
     top_hz: float = TOP_HZ
 
+    def __post_init__(self) -> None:
+        distinct = len(set(self.families)) == len(self.families)
+        if self.families[:1] != ("classic",) or not distinct or not 3000 <= self.top_hz <= TOP_HZ:
+            raise ValueError("its features are not valid")
+
     @classmethod
     def named(cls, features: str, top_hz: float = TOP_HZ) -> "Recipe":
         if features not in FEATURE_SETS:

@@ -11,18 +11,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from timbrel.dsp.bands import TOP_HZ
+from timbrel.detection.detector import Detector
 from timbrel.errors import ModelError
-from timbrel.features.onset import GLANCE_FRAMES, glance_axes
 from timbrel.features.recipe import FAMILIES, Recipe, axis_names
-from timbrel.model.judge import Judge
-from timbrel.model.listener import Ears
+from timbrel.model.migrations import Format1
 from timbrel.model.model import Model
 from timbrel.model.summary import Summary
+from timbrel.model.tagger import Tagger
 from timbrel.storage import write_atomically
 
 SIGNATURE = b"TIMBREL\n"
-FORMAT = 1
+FORMAT = 2
 HEADER = struct.Struct("<8sII")
 # Far above any real model. Nothing is compressed, so this bounds memory too.
 LARGEST_BYTES = 256 * 2**20
@@ -33,29 +32,39 @@ LARGEST_VALUE = 1e12
 class Contents:
     labels: tuple[str, ...]
     recipe: Recipe
-    judge: Judge
-    ears: Ears
+    tagger: Tagger
+    detector: Detector
     summary: Summary
 
 
+@dataclass
+class _Front:
+    """What all formats share, and what has to be known before the rest can be checked."""
+
+    recipe: Recipe
+
+
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    contents = Contents(model.labels, model.recipe, model.judge, model.ears, model.summary)
+    contents = Contents(
+        model.labels, model.recipe, model.tagger, model.live_detector(), model.summary
+    )
     body = msgspec.msgpack.encode(contents, enc_hook=_pack_array)
     write_atomically(Path(path), HEADER.pack(SIGNATURE, FORMAT, zlib.crc32(body)) + body)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Opens a model. The file is only data: loading it never runs code."""
-    checksum, body = _read(Path(path))
+    version, checksum, body = _read(Path(path))
     try:
         if zlib.crc32(body) != checksum:
             raise ValueError("it was cut short or changed")
-        contents = msgspec.msgpack.decode(body, type=Contents, dec_hook=_unpack_array)
-        if unknown := set(contents.recipe.families) - set(FAMILIES):
+        recipe = msgspec.msgpack.decode(body, type=_Front).recipe
+        if unknown := set(recipe.families) - set(FAMILIES):
             raise ModelError(
                 f"{path} uses features from a newer Timbrel ({min(unknown)!r}). "
                 "Upgrade Timbrel to open it."
             )
+        contents = _decoded(version, body, recipe)
         _check(contents)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise ModelError(
@@ -64,7 +73,15 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(**vars(contents))
 
 
-def _read(path: Path) -> tuple[int, bytes]:
+def _decoded(version: int, body: bytes, recipe: Recipe) -> Contents:
+    if version == 1:
+        old = msgspec.msgpack.decode(body, type=Format1, dec_hook=_unpack_array)
+        _check_summary(old.labels, old.summary)
+        return Contents(old.labels, recipe, old.tagger(), old.detector(), old.summary)
+    return msgspec.msgpack.decode(body, type=Contents, dec_hook=_unpack_array)
+
+
+def _read(path: Path) -> tuple[int, int, bytes]:
     try:
         with path.open("rb") as file:
             header = file.read(HEADER.size)
@@ -83,7 +100,7 @@ def _read(path: Path) -> tuple[int, bytes]:
                 raise ModelError(
                     f"{path} is over the limit of {LARGEST_BYTES >> 20} MB for a model."
                 )
-            return checksum if version else -1, file.read(size or LARGEST_BYTES)
+            return version, checksum if version else -1, file.read(size or LARGEST_BYTES)
     except OSError as error:
         raise ModelError(f"Cannot open the model {path}: {error.strerror}.") from error
 
@@ -102,36 +119,29 @@ def _unpack_array(_: type, packed: Any) -> np.ndarray:
 
 def _check(contents: Contents) -> None:
     """Makes sure that the parts fit, so that a model that loads also runs."""
-    labels, recipe, ears, summary = (
-        contents.labels,
-        contents.recipe,
-        contents.ears,
-        contents.summary,
+    labels, axes = len(contents.labels), len(axis_names(contents.recipe))
+    scorers = filter(None, (contents.tagger.scorer, contents.tagger.background))
+    if len(contents.detector.profiles) != labels or any(
+        (len(scorer.origin), scorer.labels) != (axes, labels) for scorer in scorers
+    ):
+        raise ValueError("its classifiers do not fit its features and labels")
+    _check_summary(contents.labels, contents.summary)
+
+
+def _check_summary(labels: tuple[str, ...], summary: Summary) -> None:
+    tables = summary.kinds, summary.seconds, summary.level_db
+    figures = (
+        summary.seconds,
+        summary.level_db,
+        summary.delay_ms,
+        summary.found,
+        summary.false_per_hour,
     )
     if (
-        recipe.families[:1] != ("classic",)
-        or len(recipe.families) > len(FAMILIES)
-        or not 3000 <= recipe.top_hz <= TOP_HZ
-    ):
-        raise ValueError("its features are not valid")
-    axes = len(axis_names(recipe))
-    widths = [(judge, axes) for judge in (contents.judge, ears.words, ears.windows) if judge]
-    if len(ears.glances) not in (0, len(GLANCE_FRAMES)):
-        raise ValueError("it has the wrong number of glances")
-    widths += [(judge, glance_axes(n, recipe.top_hz)) for n, judge in enumerate(ears.glances)]
-    if any(len(judge.origin) != width or judge.labels != len(labels) for judge, width in widths):
-        raise ValueError("its classifiers do not fit its features and labels")
-    tables = summary.kinds, summary.seconds, summary.level_db
-    numbers = [
-        *summary.seconds.values(),
-        *summary.level_db.values(),
-        *filter(None, summary.delay_ms.values()),
-    ]
-    if (
-        any(tuple(table) != labels for table in tables)
+        not labels
+        or any(tuple(table) != labels for table in tables)
         or not set(labels) <= set(summary.clips)
-        or not all(map(math.isfinite, numbers))
+        or not all(math.isfinite(number or 0) for table in figures for number in table.values())
         or [len(row) for row in summary.confusion] != [len(labels)] * len(labels)
-        or bool(ears.windows) > ("lasting" in summary.kinds.values())
     ):
         raise ValueError("its summary does not fit its labels")

@@ -9,14 +9,16 @@ import numpy as np
 
 from timbrel.audio.files import AudioFile
 from timbrel.audio.source import Gap, Source
+from timbrel.classifiers.scorer import ClassifierName
+from timbrel.detection.detector import Detector, Settings, check_strictness
+from timbrel.detection.listener import Listener
+from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event, Result
 from timbrel.features.recipe import Recipe
 from timbrel.features.sound import Sound
-from timbrel.model.judge import ClassifierName, Judge, tolerance
-from timbrel.model.listener import Ears, Listener
 from timbrel.model.measuring import Audio, averaged, mention_narrow_band, pieces_of, point_of
-from timbrel.model.stream import Settings
 from timbrel.model.summary import Summary
+from timbrel.model.tagger import Tagger
 
 if TYPE_CHECKING:
     from timbrel.audio.examples import Example
@@ -32,8 +34,9 @@ class Model:
 
     labels: tuple[str, ...]
     recipe: Recipe
-    judge: Judge
-    ears: Ears
+    tagger: Tagger
+    detector: Detector | None
+    """None in the models that cross-validation makes, which only tag."""
     summary: Summary
     held_out: list[tuple["Example", str]] = field(default_factory=list)
     """Each training example and its cross-validated answer. It is not saved."""
@@ -47,12 +50,12 @@ class Model:
 
     @property
     def classifier(self) -> ClassifierName:
-        return self.judge.classifier
+        return self.tagger.scorer.classifier
 
     @property
     def centroids(self) -> np.ndarray:
         """A row for each label, in the space of `locate`."""
-        return self.judge.centroids[: len(self.labels)]
+        return self.tagger.scorer.centroids[: len(self.labels)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as one file, replacing it only once the new one is whole."""
@@ -62,11 +65,11 @@ class Model:
 
     def locate(self, audio: Audio, rate: int | None = None) -> np.ndarray:
         """Where a file, or an array at `rate`, lies in the space that the classifier uses."""
-        return self.judge.locate(point_of(audio, rate, self.recipe))
+        return self.tagger.scorer.locate(point_of(audio, rate, self.recipe))
 
     def classify(self, audio: Audio, rate: int | None = None, *, strictness: float = 0.5) -> Result:
         """Names a file, or an array at `rate`. A long one gets the label of most of its sound."""
-        most_strange = tolerance(strictness)
+        check_strictness(strictness)
 
         def weigh(sound: Sound) -> np.ndarray:
             """Bass, treble and attack; each label's chance; a vote for a label or for unknown."""
@@ -74,8 +77,7 @@ class Model:
             votes = np.zeros(len(self.labels) + 1)
             if sound.silent:
                 return np.concatenate((point[:3], votes[1:], votes))
-            chances, taught, strangeness = self.judge.assess(point[None])
-            known = strangeness[0] <= most_strange and taught[0] >= min(strictness, 0.9)
+            chances, known = self.tagger.assess(point, strictness)
             room_tone = (
                 strictness > 0
                 and sound.level_db < ROOM_TONE_DB
@@ -83,7 +85,7 @@ class Model:
                 and self._is_taught_louder(sound)
             )
             votes[chances.argmax() if known and not room_tone else -1] = 1
-            return np.concatenate((point[:3], chances[0], votes))
+            return np.concatenate((point[:3], chances, votes))
 
         values = averaged(pieces_of(audio, rate, self.recipe.top_hz, taught=True), weigh)
         bass, treble, attack = values[:3].tolist()
@@ -99,6 +101,13 @@ class Model:
     def _is_taught_louder(self, sound: Sound) -> bool:
         return min(self.summary.level_db.values()) > sound.level_db + 20
 
+    def live_detector(self) -> Detector:
+        if self.detector is None:
+            raise DataError(
+                "This model only tags whole files. `timbrel.train` makes one that listens."
+            )
+        return self.detector
+
     def listener(
         self,
         rate: int,
@@ -110,7 +119,7 @@ class Model:
     ) -> Listener:
         """For audio that you supply block by block. The options are those of `listen`."""
         settings = Settings(unknown, strictness, min_level, latency)
-        listener = Listener(rate, self.labels, self.ears, self.recipe, self.summary, settings)
+        listener = Listener(rate, self.labels, self.live_detector(), settings)
         mention_narrow_band(listener.rate, self.recipe.top_hz)
         return listener
 

@@ -16,7 +16,7 @@ class Summary:
     level_db: dict[str, float]
     """How loud a typical example is, on the scale of an event's `level_db`."""
     accuracy: float | None
-    """On whole clips, cross-validated. None when a label has only one recording."""
+    """On whole clips, cross-validated, over the labels that have two recordings or more."""
     confusion: list[list[int]]
     """Cross-validated counts, a row a true label and a column an answer."""
     compared: dict[str, float] = field(default_factory=dict)
@@ -24,4 +24,8 @@ class Summary:
     delay_ms: dict[str, float | None] = field(default_factory=dict)
     """The expected time from a live sound's start to its label."""
     live_accuracy: float | None = None
-    """The share of held-out sounds that got the right label at that delay."""
+    """The mean of `found`."""
+    found: dict[str, float | None] = field(default_factory=dict)
+    """The share of held-out sounds that the detector named rightly, in simulated streams."""
+    false_per_hour: dict[str, float] = field(default_factory=dict)
+    """The detector's events on held-out background."""

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from timbrel.audio.source import Gap
-from timbrel.dsp.meter import Meter
 from timbrel.events import Event
+from timbrel.features.meter import Meter
 from timbrel.outputs.osc import OscOutput
 from timbrel.outputs.relay import Output, Relay
 from timbrel.outputs.rules import Gate, Rule

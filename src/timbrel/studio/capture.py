@@ -11,8 +11,8 @@ from timbrel.audio import portaudio
 from timbrel.audio.microphone import Microphone, list_devices
 from timbrel.audio.source import Gap
 from timbrel.dsp.cutting import Cut, Cutter
-from timbrel.dsp.meter import Meter
 from timbrel.events import Event
+from timbrel.features.meter import Meter
 from timbrel.model.model import Model
 from timbrel.outputs.clips import RecentAudio
 from timbrel.outputs.recording import Recording, Timer

@@ -10,7 +10,7 @@ from timbrel.dsp.frames import quick_size
 
 
 @dataclass(frozen=True)
-class Manner:
+class Acoustics:
     """The range of rooms and microphones that copies are drawn from."""
 
     seconds: float
@@ -23,9 +23,11 @@ class Manner:
     """Of microphones with little bass, as in a laptop."""
 
 
-ANY_ROOM = Manner(0.6, decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=4, thin_share=0.3)
+ANY_ROOM = Acoustics(
+    0.6, decay_seconds=(0.15, 0.9), direct_db=(-9, 10), colour_db=4, thin_share=0.3
+)
 # Live sounds are mostly made near the microphone that they were taught with.
-CLOSE_UP = Manner(0.35, decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=5, thin_share=0)
+CLOSE_UP = Acoustics(0.35, decay_seconds=(0.05, 0.6), direct_db=(0, 20), colour_db=6, thin_share=0)
 ROOMS = 128
 SPEED_SPREAD = 0.05
 # A quarter of the microphones are headsets at 16 kHz; the others roll off gently.
@@ -51,15 +53,18 @@ def random_colour(hz: np.ndarray, depth_db: float, rng: np.random.Generator) -> 
 
 
 @lru_cache(maxsize=4 * ROOMS)
-def room_response(rate: int, manner: Manner, number: int) -> np.ndarray:
+def room_response(rate: int, acoustics: Acoustics, number: int) -> np.ndarray:
     """The impulse response of one of a fixed set of rooms, each with its own microphone."""
     rng = np.random.default_rng([1, number])
-    size = quick_size(rate * manner.seconds)
+    size = quick_size(rate * acoustics.seconds)
     hz, time = np.fft.rfftfreq(size, 1 / rate), np.arange(size) / rate
-    decay_seconds, direct_db = rng.uniform(*manner.decay_seconds), rng.uniform(*manner.direct_db)
-    colour = random_colour(hz, manner.colour_db, rng)
+    decay_seconds, direct_db = (
+        rng.uniform(*acoustics.decay_seconds),
+        rng.uniform(*acoustics.direct_db),
+    )
+    colour = random_colour(hz, acoustics.colour_db, rng)
     colour /= np.sqrt(1 + (log_uniform(rng, 20, 180) / (hz + 1)) ** 4)
-    if rng.random() < manner.thin_share:
+    if rng.random() < acoustics.thin_share:
         colour /= np.sqrt(1 + (log_uniform(rng, 200, 1500) / (hz + 100)) ** 3)
     top_hz, order = HEADSET_FILTER if is_headset(number) else (rng.uniform(9000, 24000), 8)
     colour /= np.sqrt(1 + (hz / top_hz) ** order)
@@ -98,29 +103,30 @@ def noise(length: int, rate: int, rng: np.random.Generator, *, headset: bool = F
 
 
 @lru_cache(maxsize=ROOMS)
-def _room_spectrum(rate: int, manner: Manner, number: int, size: int) -> np.ndarray:
-    return np.fft.rfft(room_response(rate, manner, number), size, norm="ortho")
+def _room_spectrum(rate: int, acoustics: Acoustics, number: int, size: int) -> np.ndarray:
+    return np.fft.rfft(room_response(rate, acoustics, number), size, norm="ortho")
 
 
 def in_rooms(
-    samples: np.ndarray, rate: int, count: int, manner: Manner, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """The clip played a little faster or slower in random rooms, with their tails."""
-    return _played(samples, rate, rng.integers(ROOMS, size=count).tolist(), manner, rng)
+    samples: np.ndarray, rate: int, count: int, acoustics: Acoustics, rng: np.random.Generator
+) -> list[tuple[np.ndarray, float]]:
+    """The clip played a little faster or slower in random rooms, and how much longer it got."""
+    return _played(samples, rate, rng.integers(ROOMS, size=count).tolist(), acoustics, rng)
 
 
 def _played(
-    samples: np.ndarray, rate: int, rooms: list[int], manner: Manner, rng: np.random.Generator
-) -> list[np.ndarray]:
-    length = len(samples) + int(rate * manner.seconds)
+    samples: np.ndarray, rate: int, rooms: list[int], acoustics: Acoustics, rng: np.random.Generator
+) -> list[tuple[np.ndarray, float]]:
+    length = len(samples) + int(rate * acoustics.seconds)
     # Few distinct sizes let the rooms' spectra be reused.
     size = quick_size(1.2 ** np.ceil(np.log(length) / np.log(1.2) + 0.15))
     spectrum = np.fft.rfft(samples, size, norm="ortho")
     copies = []
     for number in rooms:
-        heard = spectrum * _room_spectrum(rate, manner, number, size)
+        heard = spectrum * _room_spectrum(rate, acoustics, number, size)
         stretched = quick_size(round(size * np.exp(rng.normal(0, SPEED_SPREAD)), -2))
-        copies.append(np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size])
+        copy = np.fft.irfft(heard, stretched, norm="forward")[: length * stretched // size]
+        copies.append((copy, stretched / size))
     return copies
 
 
@@ -129,7 +135,7 @@ def elsewhere(
 ) -> Iterator[np.ndarray]:
     """The clip in random rooms, with noise 15 to 35 dB down that starts and ends beyond it."""
     rooms = rng.integers(ROOMS, size=count).tolist()
-    for room, played in zip(rooms, _played(samples, rate, rooms, ANY_ROOM, rng), strict=True):
+    for room, (played, _) in zip(rooms, _played(samples, rate, rooms, ANY_ROOM, rng), strict=True):
         level = played[: len(samples)].std() * 10 ** (-rng.uniform(15, 35) / 20)
         before, after = (int(rate * rng.uniform(0, longest)) for longest in (0.05, 0.6))
         mixed = noise(before + len(played) + after, rate, rng, headset=is_headset(room))

@@ -1,4 +1,4 @@
-"""Fitting a judge to labelled points, and calibrating it on points that it was not fitted to."""
+"""Fitting a scorer to labelled points, and one for each fold that has not seen that fold."""
 
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -7,30 +7,20 @@ import numpy as np
 
 from timbrel.classifiers import LeastSquares, NearestCentroid
 from timbrel.classifiers.lda import Moments, axis_variances, learn_projection
-from timbrel.model.judge import ClassifierName, Judge, Verdicts, softmax
+from timbrel.classifiers.scorer import ClassifierName, Distances, Scorer
 
-NOTHING = -1
-# Background is many different sounds, so it is split into classes of about this many points.
-POINTS_A_CLUSTER = 25
-MOST_CLUSTERS = 12
-# A lone label has only its limit to keep other sounds out, so it gives up more of its copies.
-LONE_FAMILIAR_SHARE = 0.75
-SHARPNESSES = np.geomspace(0.3, 30, 19)
+# Shrinkage is halfway between its two ends at this many recordings.
+HALFWAY_RECORDINGS = 50
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How one sort of judge is fitted."""
+    """How one sort of scorer is fitted."""
 
-    folds: int
-    clean_weight: int
-    """An untouched example counts as much as this many augmented copies."""
     shrinkage: tuple[float, float]
     """With endless recordings and with none: the fewer, the less their covariance is trusted."""
     most_points: int
-    """To store in a tree, and to check it on."""
-    familiar_share: float
-    """Of held-out examples. The strangest of them would be called unknown."""
+    """To store in a tree."""
     leeway: float = 0
     """New sounds lie further from a centre that was learned from few recordings than from one
     learned from many. A class of n recordings reaches 1 + leeway / n as far, in squared distance.
@@ -40,52 +30,35 @@ class Plan:
 
 
 @dataclass
-class Lessons:
+class LabelledPoints:
     """Points to learn from, a row each."""
 
     points: np.ndarray
     codes: np.ndarray
-    """A label's number, or NOTHING for background."""
+    """A label's number; after the labels', that of a cluster of background."""
+    weights: np.ndarray
     groups: np.ndarray
-    """Rows from one recording share a group, and so a fold."""
+    """Rows from one recording share a group."""
+    folds: np.ndarray
     clean: np.ndarray
+    """As recorded, and not an augmented copy."""
 
+    def __getitem__(self, rows: np.ndarray) -> "LabelledPoints":
+        return LabelledPoints(*(column[rows] for column in vars(self).values()))
 
-@dataclass
-class Fitted:
-    judge: Judge
-    rows: np.ndarray
-    """The lessons that were held out."""
-    verdicts: Verdicts
-    """What was said of them by judges that had not seen their recordings."""
-    unproven: set[int]
-    """The labels with a single recording, of which only copies could be held out."""
+    @staticmethod
+    def join(parts: "list[LabelledPoints]") -> "LabelledPoints":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return LabelledPoints(*map(np.concatenate, columns))
 
 
 def cluster(points: np.ndarray, count: int) -> np.ndarray:
-    """A few rounds of k-means, starting from runs of neighbouring rows."""
+    """A few rounds of k-means on standardised axes, starting from runs of neighbouring rows."""
+    points = (points - points.mean(axis=0)) / (points.std(axis=0) + 1e-3)
     codes = np.arange(len(points)) * count // len(points)
     for _ in range(6):
         codes = NearestCentroid().fit(points, codes).predict(points)
     return np.unique(codes, return_inverse=True)[1]
-
-
-def deal_folds(lessons: Lessons, folds: int) -> tuple[np.ndarray, set[int]]:
-    """Each row's fold, and the labels whose only recording had to be split across folds.
-
-    Neighbours by name are often takes from one session, so they are dealt in runs.
-    """
-    fold_of: dict[int, int] = {}
-    lone = set()
-    for code in np.unique(lessons.codes)[::-1].tolist():
-        groups, turn = np.unique(lessons.groups[lessons.codes == code]).tolist(), len(fold_of)
-        for place, group in enumerate(groups):
-            fold_of.setdefault(group, (turn + place * folds // max(len(groups), folds)) % folds)
-        if len({fold_of[group] for group in groups}) == 1:
-            lone.add(code)
-    dealt = np.array([fold_of[group] for group in lessons.groups.tolist()])
-    by_row = np.arange(len(dealt)) % folds
-    return np.where(np.isin(lessons.codes, list(lone)), by_row, dealt), lone - {NOTHING}
 
 
 def thinned(rows: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:
@@ -99,146 +72,109 @@ def thinned(rows: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:
 
 
 class Fitter:
-    """Learns the metric once for each fold; any classifier can then be fitted in it."""
+    """Learns the LDA once for each fold; any classifier can then be fitted in its space."""
 
-    def __init__(self, lessons: Lessons, labels: int, plan: Plan) -> None:
-        self.lessons, self.labels, self.plan = lessons, labels, plan
-        self.origin = lessons.points.mean(axis=0, dtype=np.float64).astype(np.float32)
-        self.points = lessons.points - self.origin
-        self.scale = np.sqrt(np.einsum("ij,ij->j", self.points, self.points) / len(self.points))
-        self.scale += 1e-3
-        self.points /= self.scale
+    def __init__(self, data: LabelledPoints, labels: int, plan: Plan) -> None:
+        self.data, self.labels, self.plan = data, labels, plan
+        self._origin = data.points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        points = data.points - self._origin
+        self._scale = np.sqrt(np.einsum("ij,ij->j", points, points) / len(points)) + 1e-3
+        points /= self._scale
 
-        self.codes = lessons.codes.copy()
-        if (background := self.codes == NOTHING).any():
-            count = int(np.clip(background.sum() // POINTS_A_CLUSTER, 1, MOST_CLUSTERS))
-            self.codes[background] = labels + cluster(self.points[background], count)
-        self.classes = max(labels, self.codes.max() + 1)
-        self.weights = self._weights()
-        self.folds, self.unproven = deal_folds(lessons, plan.folds)
-        members = np.unique(np.column_stack((self.codes, lessons.groups)), axis=0)[:, 0]
-        self.reach = 1 + plan.leeway / np.bincount(members, minlength=self.classes).clip(1)
-        self.reach /= self.reach.mean()
+        self.classes = max(labels, data.codes.max() + 1)
+        members = np.unique(data.codes + self.classes * data.groups) % self.classes
+        self._reach = 1 + plan.leeway / np.bincount(members, minlength=self.classes).clip(1)
+        self._reach /= self._reach.mean()
         least, most = plan.shrinkage
-        recordings = len(np.unique(lessons.groups[~background]))
-        self.shrinkage = least + (most - least) / (1 + recordings / 50)
+        recordings = len(np.unique(data.groups[data.codes < labels]))
+        self._shrinkage = least + (most - least) / (1 + recordings / HALFWAY_RECORDINGS)
 
-        held = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
-        parts = [
-            Moments.of(self.points[r], self.codes[r], self.weights[r], self.classes) for r in held
-        ]
-        whole = reduce(Moments.plus, parts)
-        self.whole = self._centroid_judge(whole, np.arange(len(self.codes)))
-        self.trials = [
-            (
-                self._centroid_judge(
-                    whole.plus(part, -1), np.delete(np.arange(len(self.codes)), rows)
-                ),
-                rows,
-            )
-            for part, rows in zip(parts, held, strict=True)
+        held = {fold: data.folds == fold for fold in np.unique(data.folds).tolist()}
+        parts = {
+            fold: Moments.of(points[rows], data.codes[rows], data.weights[rows], self.classes)
+            for fold, rows in held.items()
+        }
+        whole = reduce(Moments.plus, parts.values())
+        self._whole = self._centroid_scorer(whole, np.arange(len(points)))
+        self._trials = {
+            fold: self._centroid_scorer(whole.plus(parts[fold], -1), np.flatnonzero(~rows))
+            for fold, rows in held.items()
             if len(held) > 1
-        ] or [(self.whole, held[0])]
+        }
 
-    def _weights(self) -> np.ndarray:
-        """Large classes count for more than small ones, but not in proportion."""
-        weights = np.where(self.lessons.clean, self.plan.clean_weight, 1.0)
-        totals = np.bincount(self.codes, weights)
-        return weights / np.sqrt(totals[self.codes] / totals.max())
+    def scorer(self, classifier: ClassifierName, without_fold: int | None = None) -> Scorer:
+        scorer, rows = (
+            self._whole if without_fold is None else self._trials.get(without_fold, self._whole)
+        )
+        if classifier == "centroid":
+            return scorer
+        rows = self._stored(rows)
+        placed, codes = scorer.locate(self.data.points[rows]), self.data.codes[rows]
+        table = (
+            np.column_stack((placed, codes))
+            if classifier == "kdtree"
+            else self._line(placed, codes)
+        )
+        return replace(scorer, classifier=classifier, table=table.astype(np.float32))
 
-    def _centroid_judge(self, moments: Moments, rows: np.ndarray) -> tuple[Judge, np.ndarray]:
-        pooled = axis_variances(moments)
-        centres = moments.centres * self.scale
+    def held_out(
+        self, classifier: ClassifierName, points: np.ndarray, folds: np.ndarray
+    ) -> Distances:
+        """Each point's distances, by the scorer that has not seen its fold."""
+        found = Distances(*(np.empty((len(points), n)) for n in (self.classes, self.labels)))
+        for fold in np.unique(folds).tolist():
+            rows = folds == fold
+            found.learned[rows], found.overall[rows] = self.scorer(classifier, fold).distances(
+                points[rows]
+            )
+        return found
+
+    def _stored(self, rows: np.ndarray) -> np.ndarray:
+        """The labels and the background each have room of their own, or one would crowd it."""
+        sides = (
+            rows[self.data.codes[rows] < self.labels],
+            rows[self.data.codes[rows] >= self.labels],
+        )
+        return np.concatenate(
+            [thinned(s, self.data.codes, self.plan.most_points) for s in sides if len(s)]
+        )
+
+    def _centroid_scorer(self, moments: Moments, rows: np.ndarray) -> tuple[Scorer, np.ndarray]:
+        data, pooled = self.data, axis_variances(moments)
+        centres = moments.centres * self._scale
         if self.plan.plain:
-            rows = rows[
-                self.lessons.clean[rows]
-                | ~np.isin(self.codes[rows], self.codes[rows][self.lessons.clean[rows]])
-            ]
-            found = NearestCentroid().fit(self.lessons.points[rows], self.codes[rows])
-            origin, projection = np.zeros_like(self.origin), np.eye(len(self.origin), dtype="f4")
-            centres += self.origin
+            has_clean = np.isin(data.codes[rows], data.codes[rows][data.clean[rows]])
+            rows = rows[data.clean[rows] | ~has_clean]
+            found = NearestCentroid().fit(data.points[rows], data.codes[rows])
+            origin, projection = np.zeros_like(self._origin), np.eye(len(self._origin), dtype="f4")
+            centres += self._origin
             centres[found.classes_] = found.centroids_
-            units = np.full(self.classes, pooled @ np.square(self.scale))
+            units = np.full(self.classes, pooled @ np.square(self._scale))
         else:
-            origin = self.origin
-            projection = learn_projection(moments, self.shrinkage) / self.scale[:, None]
-            units = projection.shape[1] * self.reach
+            origin = self._origin
+            projection = learn_projection(moments, self._shrinkage) / self._scale[:, None]
+            units = projection.shape[1] * self._reach
         centroids = centres @ projection
         # A class that this fold never saw is put out of reach.
         centroids[moments.weight < 1e-3] = 1e4
-        spreads = (moments.variances[: self.labels] + pooled) / 2 * np.square(self.scale)
-        judge = Judge(
+        spreads = (moments.variances[: self.labels] + pooled) / 2 * np.square(self._scale)
+        scorer = Scorer(
             *("centroid", self.labels, origin, projection, centroids, centres[: self.labels]),
             precisions=1 / (spreads * len(origin)),
             table=np.zeros((0, projection.shape[1] + 1), np.float32),
             units=units.astype(np.float32),
         )
-        return judge, rows
+        return scorer, rows
 
-    def _with_classifier(self, judge: Judge, rows: np.ndarray, classifier: ClassifierName) -> Judge:
-        if classifier == "centroid":
-            return judge
-        rows = thinned(rows, self.codes, self.plan.most_points)
-        placed, codes = judge.locate(self.lessons.points[rows]), self.codes[rows]
-        if classifier != "linear":
-            table = np.column_stack((placed, codes))
-        else:
-            # Repeating the small classes keeps the large ones from winning by number alone.
-            even = np.concatenate(
-                [
-                    np.resize(np.flatnonzero(codes == code), np.bincount(codes).max())
-                    for code in np.unique(codes)
-                ]
-            )
-            line = LeastSquares().fit(placed[even], codes[even])
-            fits = np.column_stack((line.coef_, line.intercept_))
-            if len(line.classes_) == 2:
-                fits = np.vstack((np.eye(fits.shape[1])[-1] - fits, fits))
-            table = np.zeros((self.classes, fits.shape[1]))
-            table[line.classes_] = fits
-        return replace(judge, classifier=classifier, table=table.astype(np.float32))
-
-    def fit(self, classifier: ClassifierName) -> Fitted:
-        checked, results = [], []
-        for trial, rows in self.trials:
-            # Every clean whole clip needs its answer; of the rest, a sample calibrates as well.
-            always = self.lessons.clean[rows] * (classifier != "blend")
-            every = -(-len(self.codes) // self.plan.most_points)
-            checked.append(rows[always | (rows % every == 0) | (rows == rows[0])])
-            judge = self._with_classifier(*trial, classifier)
-            results.append(judge.distances(self.lessons.points[checked[-1]]))
-        rows = np.concatenate(checked)
-        squared, strangeness = map(np.concatenate, zip(*results, strict=True))
-        typical, limit = self._familiar_range(rows, strangeness)
-        judge = replace(
-            self._with_classifier(*self.whole, classifier),
-            sharpness=self._sharpness(rows, squared),
-            typical=typical,
-            limit=limit,
-        )
-        return Fitted(judge, rows, judge.calibrated(squared, strangeness), self.unproven)
-
-    def _sharpness(self, rows: np.ndarray, squared: np.ndarray) -> float:
-        """The one that predicts held-out answers best. Targets stop short of 1, as data does."""
-        codes, logs = self.codes[rows], np.log1p(squared)
-        right = (np.arange(self.classes) == codes[:, None]) | (
-            (np.arange(self.classes) >= self.labels) & (codes[:, None] >= self.labels)
-        )
-        doubt = 0.5 / (len(np.unique(self.lessons.groups[rows])) + 2)
-        weights = np.where(self.lessons.clean[rows], self.plan.clean_weight**2, 1.0)
-        losses = []
-        for sharpness in SHARPNESSES:
-            chance = (softmax(-sharpness * logs) * right).sum(axis=1).clip(1e-9, 1 - 1e-9)
-            losses.append(-weights @ ((1 - doubt) * np.log(chance) + doubt * np.log1p(-chance)))
-        return float(SHARPNESSES[np.argmin(losses)])
-
-    def _familiar_range(self, rows: np.ndarray, strangeness: np.ndarray) -> tuple[float, float]:
-        taught = self.codes[rows] < self.labels
-        own, clean = strangeness[taught], self.lessons.clean[rows][taught]
-        typical = float(np.median(own))
-        share = self.plan.familiar_share
-        limit = float(np.quantile(own, share if self.labels > 1 else LONE_FAMILIAR_SHARE))
-        if clean.any():
-            limit = max(limit, float(np.quantile(own[clean], share)))
-        # Copies of one recording differ less than two recordings do.
-        return typical, max(limit, typical + 0.3) + (0.7 if self.unproven else 0)
+    def _line(self, placed: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        # Repeating the small classes keeps the large ones from winning by number alone.
+        most = np.bincount(codes).max()
+        sizes = {c: most if c < self.labels else (codes == c).sum() for c in np.unique(codes)}
+        even = np.concatenate([np.resize(np.flatnonzero(codes == c), n) for c, n in sizes.items()])
+        line = LeastSquares().fit(placed[even], codes[even])
+        fits = np.column_stack((line.coef_, line.intercept_))
+        if len(line.classes_) == 2:
+            fits = np.vstack((np.eye(fits.shape[1])[-1] - fits, fits))
+        table = np.zeros((self.classes, fits.shape[1]))
+        table[line.classes_] = fits
+        return table

@@ -11,17 +11,15 @@ from typing import Any
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile
 from timbrel.dsp.bands import TOP_HZ
-from timbrel.dsp.segments import FRAME_SECONDS, PAUSE_FRAMES
 from timbrel.dsp.threads import one_thread
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
 from timbrel.features.recipe import Recipe
-from timbrel.model.listener import Ears
 from timbrel.model.model import Model
-from timbrel.training.casting import cast_examples
-from timbrel.training.clips import Clip, measure_clip
-from timbrel.training.course import Course
-from timbrel.training.ears import train_ears
+from timbrel.training import background
+from timbrel.training.dataset import Clip, measure_clip
+from timbrel.training.detector_fitting import fit_detector
+from timbrel.training.tagger_fitting import TaggerFitter
 from timbrel.training.workers import Memory, Progress, Workers
 
 CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
@@ -41,11 +39,13 @@ def train(
     classifier: str = "auto",
     progress: Progress | None = None,
     memory: Memory | None = None,
+    seed: int = 0,
 ) -> Model:
     """Trains on a folder with a subfolder for each label.
 
     `progress` is called with the stage's name, the steps done and the steps in all. Give the
     same dict as `memory` each time, and examples that have not changed are not measured again.
+    Another `seed` simulates other streams for the detector to learn from.
     """
     workers = Workers(progress, memory)
     examples = (
@@ -55,18 +55,15 @@ def train(
         recipe, rate = _recipe(examples, features, [classifier])
         copies = _copies(len(examples))
         clips = _usable(_measure(examples, recipe, copies, workers))
+        everyday = background.whole_sounds(recipe, workers)
         workers.progress("Fitting", 0, 1)
-        course = Course(clips, recipe, copies)
-        model = course.model(classifier)
-        if features == "classic":
-            return _listening_with_own_judge(model)
-        kinds = list(model.summary.kinds.values())
-        parts = cast_examples(clips, course.groups, course.codes, kinds)
-        del course
-        ears, (delays_ms, accuracy) = train_ears(parts, kinds, recipe, rate, workers)
-    delay_ms = dict(zip(model.labels, delays_ms, strict=True))
-    summary = replace(model.summary, delay_ms=delay_ms, live_accuracy=accuracy)
-    return replace(model, ears=ears, summary=summary)
+        model = TaggerFitter(clips, recipe, copies, everyday).model(classifier)
+        # Live, a tree costs several times as much, and has not been found to hear better.
+        live = "centroid" if classifier == "auto" else model.classifier
+        detector, summary = fit_detector(
+            clips, model.summary, recipe.top_hz, rate, live, workers, seed
+        )
+    return replace(model, detector=detector, summary=summary)
 
 
 def train_many(
@@ -81,16 +78,17 @@ def train_many(
     recipe, _ = _recipe(examples, features, classifiers)
     used = sorted({index for fold in folds for index in fold})
     copies = _copies(min(map(len, folds)) or 1)
+    workers = Workers(progress)
     with one_thread():
-        measured = _measure([examples[index] for index in used], recipe, copies, Workers(progress))
+        measured = _measure([examples[index] for index in used], recipe, copies, workers)
+        everyday = background.whole_sounds(recipe, workers)
     _usable(measured)
     clips = dict(zip(used, measured, strict=True))
     for fold in folds:
         with one_thread():
-            course = Course(
-                [clips[i] for i in fold if clips[i].pieces], recipe, _copies(len(fold) or 1)
-            )
-            models = {name: course.model(name) for name in classifiers}
+            own = [clips[i] for i in fold if clips[i].pieces]
+            fitter = TaggerFitter(own, recipe, _copies(len(fold) or 1), everyday)
+            models = {name: fitter.model(name) for name in classifiers}
         yield models
 
 
@@ -174,16 +172,3 @@ def _usable(clips: list[Clip]) -> list[Clip]:
 
 def _warn(message: str) -> None:
     warnings.warn(message, TimbrelWarning, stacklevel=4)
-
-
-def _listening_with_own_judge(model: Model) -> Model:
-    """Three axes cannot be told from a glance, so a classic model names a sound at its end."""
-    summary = model.summary
-    windows = model.judge if "lasting" in summary.kinds.values() else None
-    pause = PAUSE_FRAMES[0] * FRAME_SECONDS
-    delay_ms: dict[str, float | None] = {
-        label: 1000 * (min(length, 1) + pause) for label, length in summary.seconds.items()
-    }
-    return replace(
-        model, ears=Ears((), model.judge, windows), summary=replace(summary, delay_ms=delay_ms)
-    )

@@ -1,9 +1,11 @@
 """Spreading training's measuring over the cores, and not doing again what was done last time."""
 
+import os
 import signal
 import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -17,6 +19,8 @@ CHUNKS = 32
 LARGEST_CHUNK = 200
 # Fewer jobs than this are done sooner than other processes can start.
 PARALLEL_FROM_JOBS = 30
+# Each thread holds copies of its points.
+MOST_THREADS = 4
 
 
 def _run_chunk(work: Callable[..., Any], chunk: Sequence[tuple]) -> list[tuple[Any, Caught]]:
@@ -28,10 +32,12 @@ def _run_chunk(work: Callable[..., Any], chunk: Sequence[tuple]) -> list[tuple[A
     return done
 
 
-def _run(work: Callable[..., Any], jobs: list[tuple]) -> Iterator[list[tuple[Any, Caught]]]:
+def _run(
+    work: Callable[..., Any], jobs: list[tuple], *, heavy: bool
+) -> Iterator[list[tuple[Any, Caught]]]:
     size = min(len(jobs) // CHUNKS + 1, LARGEST_CHUNK)
     chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    if len(jobs) < PARALLEL_FROM_JOBS:
+    if len(jobs) < (2 if heavy else PARALLEL_FROM_JOBS):
         return map(partial(_run_chunk, work), chunks)
     from joblib import Parallel, delayed
 
@@ -66,13 +72,30 @@ class Workers:
         """`work(*job)` for each job, in order. Warnings from other processes are raised here."""
         self._memory.update((job, self._earlier[job]) for job in jobs if job in self._earlier)
         new = [job for job in dict.fromkeys(jobs) if job not in self._memory]
-        done = 0
-        self.progress(stage, done, len(new))
-        for outcomes in _run(work, new):
-            self._memory.update(zip(new[done : done + len(outcomes)], outcomes, strict=True))
-            done += len(outcomes)
-            self.progress(stage, done, len(new))
+        self._memory.update(zip(new, self._outcomes(stage, work, new, heavy=False), strict=True))
         for job in jobs:
             for message in self._memory[job][1]:
                 warnings.warn(message, stacklevel=2)
         return [self._memory[job][0] for job in jobs]
+
+    def map_once(
+        self, stage: str, work: Callable[..., Outcome], jobs: list[tuple]
+    ) -> list[Outcome]:
+        """For a few heavy jobs, whose outcomes the caller keeps."""
+        return [outcome for outcome, _ in self._outcomes(stage, work, jobs, heavy=True)]
+
+    def _outcomes(
+        self, stage: str, work: Callable[..., Any], jobs: list[tuple], *, heavy: bool
+    ) -> list[tuple[Any, Caught]]:
+        done: list[tuple[Any, Caught]] = []
+        self.progress(stage, 0, len(jobs))
+        for outcomes in _run(work, jobs, heavy=heavy):
+            done += outcomes
+            self.progress(stage, len(done), len(jobs))
+        return done
+
+    @staticmethod
+    def map_threads(work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
+        """For work on large arrays, which NumPy does outside Python's lock."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            return list(pool.map(work, items))

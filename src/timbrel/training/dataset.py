@@ -1,8 +1,10 @@
 """Reading each example once, and measuring it whole, as it is and in other rooms."""
 
 import hashlib
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -16,10 +18,14 @@ from timbrel.features.pieces import first_piece, pieces
 from timbrel.features.recipe import Recipe
 from timbrel.model.summary import Kind
 from timbrel.training.augmentation import elsewhere
-from timbrel.training.shapes import shape_of
+from timbrel.training.segmentation import room_of, shape_of
 
 # A long recording is learned from this many of its pieces, spread over its length.
 MOST_PIECES = 24
+MOST_HITS = 8
+SHORTENED_SECONDS = (0.07, 0.2)
+# The noise in a marked recording is measured this far on each side of a mark.
+AROUND_SECONDS = 1.5
 Item = TypeVar("Item")
 
 
@@ -36,6 +42,9 @@ class Piece:
     """Its audible part, in seconds from the start of the file."""
     sounds: list[tuple[float, float]]
     """Each separate sound in it."""
+    pause_seconds: float
+    parts: list[np.ndarray] = field(default_factory=list)
+    """Points of its separate hits, and of one cut short: as files of single hits would be."""
 
 
 @dataclass
@@ -48,6 +57,11 @@ class Clip:
     fault: str | None = None
     """Why not, unless it is simply silent."""
 
+    @property
+    def recording(self) -> bytes | Path:
+        """The same for clips that must share a fold: parts of one file, and copies of one."""
+        return self.fingerprint if self.example.start is None else self.example.path
+
 
 def evenly(items: list[Item], most: int) -> list[Item]:
     return [items[i] for i in np.linspace(0, len(items) - 1, min(len(items), most), dtype=int)]
@@ -58,6 +72,24 @@ def measure_clip(example: Example, recipe: Recipe, copies: int) -> Clip:
         return _measured(example, recipe, copies)
     except AudioError as error:
         return Clip(example, fault=str(error))
+
+
+def _room_around(example: Example, recipe: Recipe) -> np.ndarray | None:
+    """The noise of the recording that an onset was marked in."""
+    if not example.at_onset or example.start is None:
+        return None
+    span = max(example.start - AROUND_SECONDS, 0), example.start + AROUND_SECONDS
+    with warnings.catch_warnings(action="ignore"):
+        return room_of(first_piece(*read_audio(example.path, *span), recipe.top_hz), marked=True)
+
+
+def _hits(
+    piece: Piece, samples: np.ndarray, rate: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    starts = [round((start - piece.whole[0]) * rate) for start, _ in piece.sounds]
+    hits = evenly(np.split(samples, np.maximum(starts, 0))[1:], MOST_HITS)
+    shortened = hits[0][: round(rng.uniform(*SHORTENED_SECONDS) * rate)]
+    return [shortened, *(hits if len(hits) > 2 else [])]
 
 
 def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
@@ -74,10 +106,11 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
 
     found: list[tuple[float, Piece]] = []
     with AudioFile(example.path) as file:
-        rate = file.rate
+        rate, around = file.rate, _room_around(example, recipe)
         for sound in pieces(blocks(file), rate, recipe.top_hz):
             if not sound.silent:
-                shape, start = shape_of(sound), offset + sound.start
+                shape = shape_of(sound, room_of(sound) if around is None else around)
+                start = offset + sound.start
                 # A frame holds the 32 ms before its end.
                 spans = [
                     (
@@ -86,8 +119,10 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
                     )
                     for first, stop in [(sound.span.start, sound.span.stop), *shape.spans]
                 ]
+                kind = "bounded" if example.at_onset and shape.kind == "lasting" else shape.kind
+                point = recipe.point(sound)[None]
                 piece = Piece(
-                    recipe.point(sound)[None], shape.kind, shape.seconds, 0, spans[0], spans[1:]
+                    point, kind, shape.seconds, 0, spans[0], spans[1:], shape.pause_seconds
                 )
                 found.append((sound.level_db, piece))
     if example.end and sum(lengths) / rate < max(example.end - offset - POINT_LABEL_S, 1e-9):
@@ -109,4 +144,6 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
         copied = elsewhere(samples - samples.mean(), rate, wanted, rng)
         sounds = (first_piece(copy, rate, recipe.top_hz) for copy in copied)
         piece.points = np.vstack((piece.points, *map(recipe.point, sounds)))
+        parts = _hits(piece, samples, rate, rng) if piece.kind == "hit" and wanted else []
+        piece.parts = [recipe.point(first_piece(part, rate, recipe.top_hz)) for part in parts]
     return Clip(example, digest.digest(), kept)

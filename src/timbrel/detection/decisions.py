@@ -1,0 +1,120 @@
+"""From a stream's observations to the starts and ends of its sounds. It needs no samples."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from timbrel.detection.candidates import LOOK_EVERY_MS, Observations, Window
+from timbrel.detection.detector import Detector, Settings
+from timbrel.detection.evidence import Evidence, Examiner
+from timbrel.detection.policy import Terms, odds_shift
+from timbrel.detection.tracks import UNTAUGHT, Change, Track, Tracker, Vote
+from timbrel.dsp.frames import ONSET_FRAMES
+
+# A sliding window starts a sound only if it is this far over the noise floor, or it is the room.
+AUDIBLE_DB = 6
+# An untaught sound is worth reporting if it stands this far over what came before.
+NOTICEABLE_DB = 12
+
+
+class Decider:
+    """For one unbroken run of audio. Nothing that starts before `deaf_ms` is named."""
+
+    def __init__(self, detector: Detector, settings: Settings, deaf_ms: int = 0) -> None:
+        self._detector, self._settings, self._deaf_ms = detector, settings, deaf_ms
+        laxer = min(odds_shift(settings.strictness) / 4, 0)
+        self.examiner = Examiner(detector, detector.policy.least_score + laxer)
+        self._tracker = Tracker(detector.profiles)
+        self._sustained = np.array([profile.sustained for profile in detector.profiles])
+        self._later: list[Vote] = []
+        allowed = [w for w in detector.windows if w.length_ms <= settings.latency_ms]
+        self._longest_ms = max(window.length_ms for window in allowed)
+        onset = [window for window in allowed if window.sort == "onset"]
+        self._noticing = onset[-1] if onset else allowed[0]
+        """The window in which untaught sounds are noticed."""
+
+    def push(self, observations: Observations) -> list[Change]:
+        evidence = self.examiner.examine(observations.candidates) if observations.candidates else []
+        if self._settings.unknown:
+            self._later += self._untaught(observations)
+        return self.decide(evidence, observations.levels_db)
+
+    def decide(self, evidence: list[Evidence], levels_db: np.ndarray) -> list[Change]:
+        self._tracker.levels_db.append(levels_db)
+        now_ms, changes = self._now_ms, []
+        if evidence or self._later:
+            votes = [vote for one in evidence for vote in self._votes(one)]
+            votes += [vote for vote in self._later if vote.now_ms <= now_ms]
+            self._later = [vote for vote in self._later if vote.now_ms > now_ms]
+            for vote in sorted(
+                votes, key=lambda vote: (vote.now_ms, vote.start_ms, -vote.confidence)
+            ):
+                changes += self._tracker.count(vote)
+        return changes + self._tracker.follow(now_ms)
+
+    def close(self) -> list[Change]:
+        self._later = [vote._replace(now_ms=self._now_ms) for vote in self._later]
+        return self.decide([], np.zeros(0)) + self._tracker.close(self._now_ms)
+
+    @property
+    def _now_ms(self) -> int:
+        return self._tracker.levels_db.end * ONSET_FRAMES.hop_ms
+
+    def _votes(self, evidence: Evidence) -> Iterator[Vote]:
+        window, found, labels, probabilities, matrix = evidence
+        settings, policy, terms = self._settings, self._detector.policy, Terms(*matrix)
+        capped = settings.latency is not None and window.length_ms == self._longest_ms
+        rule = policy.onset if window.sort == "onset" else policy.sliding
+        confidence, accepted = rule.weigh(
+            matrix, window.length_ms, settings.strictness, last=capped
+        )
+        accepted &= (labels == probabilities.argmax(axis=1)) & (found.start_ms >= self._deaf_ms)
+        accepted &= found.now_ms - found.start_ms <= settings.latency_ms
+        if settings.min_level is not None:
+            accepted &= found.level_db >= settings.min_level
+        voting = accepted
+        if window.sort == "sliding":
+            accepted &= terms.audibility >= AUDIBLE_DB / 10
+            voting = accepted | (self._sustained[labels] & (terms.score > policy.holding_score))
+        columns = (
+            found.now_ms,
+            found.start_ms,
+            labels,
+            found.end_ms,
+            found.level_db,
+            found.before_db,
+        )
+        for row in voting.nonzero()[0]:
+            values = (column[row].item() for column in (*columns, accepted, confidence))
+            yield Vote._make((*values, probabilities[row], window))
+
+    def _untaught(self, observations: Observations) -> Iterator[Vote]:
+        """Votes that are cast once every window has had its chance to name the sound."""
+        window: Window = self._noticing
+        if not (found := observations.candidates.get(window)):
+            return
+        found = found[
+            (found.level_db > np.maximum(found.before_db, found.floor_db) + NOTICEABLE_DB)
+        ]
+        if not found:
+            return
+        scorer = next(each for each in self._detector.scorers if each.window == window)
+        probabilities = scorer.scores(scorer.scorer.distances(found.points)).probability
+        wait_ms = min(self._longest_ms + LOOK_EVERY_MS, self._settings.latency_ms)
+        due_ms = np.maximum(found.start_ms + math.floor(wait_ms / 2) * 2, found.now_ms)
+        columns = due_ms, found.start_ms, found.end_ms, found.level_db, found.before_db
+        for row, chances in enumerate(probabilities):
+            now_ms, start_ms, *rest = (column[row].item() for column in columns)
+            if start_ms >= self._deaf_ms:
+                yield Vote._make((now_ms, start_ms, UNTAUGHT, *rest, True, 0.0, chances, window))
+
+
+def sounds_in(changes: Iterable[Change]) -> list[Track]:
+    return [change.track for change in changes if change.ended]
+
+
+def detect(detector: Detector, observations: Observations, settings: Settings) -> list[Track]:
+    """The sounds of a whole recording."""
+    decider = Decider(detector, settings)
+    return sounds_in(decider.push(observations) + decider.close())

@@ -1,0 +1,165 @@
+"""From votes to sounds that start and end, each named once."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from timbrel.detection.candidates import (
+    ECHO_DB,
+    LONGEST_WAIT_MS,
+    LOOK_EVERY_MS,
+    ONSET_WINDOWS_MS,
+    Window,
+)
+from timbrel.detection.detector import LONGEST_WINDOW_MS, Profile
+from timbrel.dsp.frames import ONSET_FRAMES
+from timbrel.dsp.history import History
+
+# Onsets this close are one sound.
+SAME_SOUND_MS = 45
+# A sound has ended when its level has been down this long, beyond any pause that is its own.
+QUIET_MS = 24
+# It is down when it is back within this of what came before it, or has fallen by ECHO_DB.
+OVER_BEFORE_DB = 3
+UNTAUGHT = -1
+
+_HOP_MS = ONSET_FRAMES.hop_ms
+_UNTAUGHT_PROFILE = Profile(LONGEST_WAIT_MS, 0, 2 * SAME_SOUND_MS, True, 0, 0, 1)
+
+
+class Vote(NamedTuple):
+    """A candidate that speaks for a label: enough to go on with it or, if `accepted`, to start."""
+
+    now_ms: int
+    start_ms: int
+    label: int
+    end_ms: int
+    level_db: float
+    before_db: float
+    accepted: bool
+    confidence: float
+    probabilities: np.ndarray
+    window: Window
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    """One sound."""
+
+    vote: Vote
+    """The one that named it."""
+    profile: Profile
+    start_ms: int
+    end_ms: int
+    """The last moment at which it was loud."""
+    followed_ms: int
+    supported_ms: int
+    """How far the scores vouch for it."""
+    peak_db: float
+
+    def follow(self, now_ms: int, levels_db: History) -> int | None:
+        """Follows the level as far as `now_ms`, and says when the sound ended, if it has."""
+        first_ms, self.followed_ms = self.followed_ms, now_ms
+        overdue_ms = self.supported_ms + self.profile.pause_ms + 2 * LOOK_EVERY_MS
+        for frame, level_db in enumerate(
+            levels_db.between(first_ms // _HOP_MS, now_ms // _HOP_MS).tolist(), 1
+        ):
+            at_ms = first_ms + frame * _HOP_MS
+            if at_ms <= self.vote.start_ms + ONSET_WINDOWS_MS[-1]:
+                self.peak_db = max(self.peak_db, level_db)
+            range_db = self.peak_db - self.vote.before_db - OVER_BEFORE_DB
+            if level_db > self.peak_db - min(max(range_db, ECHO_DB / 2), ECHO_DB):
+                self.end_ms = at_ms
+            if at_ms >= overdue_ms:
+                self.end_ms = min(self.end_ms, self.supported_ms)
+            if at_ms >= min(overdue_ms, self.end_ms + QUIET_MS + self.profile.pause_ms):
+                return max(at_ms, self.vote.now_ms)
+        return None
+
+    def covers(self, vote: Vote) -> bool:
+        """Whether the vote is for this same sound."""
+        late_ms = vote.start_ms - self.start_ms
+        if vote.label == UNTAUGHT:
+            return -LOOK_EVERY_MS < late_ms and vote.start_ms < self.end_ms + SAME_SOUND_MS
+        if self.vote.label == UNTAUGHT:
+            return False
+        if vote.window.sort == "onset":
+            return -SAME_SOUND_MS < late_ms < max(SAME_SOUND_MS, self.profile.body_ms)
+        if self.start_ms >= vote.end_ms:
+            return False
+        if vote.label == self.vote.label and (vote.start_ms + vote.end_ms) / 2 < self.end_ms:
+            return True
+        reach_ms = min(self.profile.length_ms, vote.window.length_ms) + SAME_SOUND_MS
+        return -vote.window.length_ms / 2 < late_ms < reach_ms
+
+
+class Change(NamedTuple):
+    now_ms: int
+    track: Track
+    ended: bool
+
+
+class Tracker:
+    """Takes levels, and then the votes that were cast meanwhile, in order of time."""
+
+    def __init__(self, profiles: tuple[Profile, ...]) -> None:
+        self._profiles = (*profiles, _UNTAUGHT_PROFILE)
+        self.levels_db = History((LONGEST_WINDOW_MS + 2 * LOOK_EVERY_MS) // _HOP_MS)
+        self._open: dict[int, Track] = {}
+        self._recent: deque[Track] = deque(maxlen=LONGEST_WAIT_MS // SAME_SOUND_MS)
+        self._runs: dict[int, tuple[int, int]] = {}
+        """For each label, the start and the latest time of its unbroken sliding votes."""
+
+    def follow(self, now_ms: int) -> list[Change]:
+        """Ends the sounds that are over by `now_ms`."""
+        ended = []
+        for label, track in list(self._open.items()):
+            if (at_ms := track.follow(now_ms, self.levels_db)) is not None:
+                ended.append(Change(at_ms, self._open.pop(label), ended=True))
+        return sorted(ended, key=lambda change: change.now_ms)
+
+    def count(self, vote: Vote) -> list[Change]:
+        changes, profile = self.follow(vote.now_ms), self._profiles[vote.label]
+        start_ms = self._support(vote) if vote.window.sort == "sliding" else vote.start_ms
+        goes_on = profile.sustained and vote.label in self._open
+        if goes_on or not vote.accepted or self._is_named(vote):
+            return changes
+        for label, track in list(self._open.items()):
+            if label == vote.label or (not track.profile.sustained and track.start_ms < start_ms):
+                track.end_ms = min(track.end_ms, max(start_ms, track.start_ms))
+                changes.append(Change(vote.now_ms, self._open.pop(label), ended=True))
+        expected_ms = start_ms + round(min(profile.length_ms, profile.window_ms or LONGEST_WAIT_MS))
+        end_ms = vote.end_ms
+        track = Track(
+            vote, profile, start_ms, end_ms, end_ms, max(end_ms, expected_ms), vote.level_db
+        )
+        self._open[vote.label] = track
+        self._recent.append(track)
+        return [*changes, Change(vote.now_ms, track, ended=False)]
+
+    def close(self, now_ms: int) -> list[Change]:
+        changes = self.follow(now_ms)
+        ended, self._open = self._open.values(), {}
+        return changes + [Change(now_ms, track, ended=True) for track in ended]
+
+    def _is_named(self, vote: Vote) -> bool:
+        tracks = (*self._open.values(), *self._recent)
+        return any(track.covers(vote) for track in tracks)
+
+    def _support(self, vote: Vote) -> int:
+        """Lets a sliding window vouch for its label's sound, and says when that began."""
+        since_ms, latest_ms = self._runs.get(vote.label, (0, -LONGEST_WAIT_MS))
+        if vote.now_ms > latest_ms + LOOK_EVERY_MS:
+            since_ms = vote.start_ms
+        self._runs[vote.label] = since_ms, vote.now_ms
+        profile = self._profiles[vote.label]
+        if profile.sustained and (track := self._open.get(vote.label)):
+            track.supported_ms = max(track.supported_ms, vote.end_ms - vote.window.length_ms // 4)
+            # A clap over rain must not make the rain seem to have died away.
+            track.peak_db = min(track.peak_db, vote.level_db)
+        if profile.length_ms <= vote.window.length_ms:
+            return vote.start_ms
+        ends_ms = (track.end_ms for track in self._recent if track.vote.label == vote.label)
+        return min(vote.start_ms, max(since_ms, vote.now_ms - LONGEST_WAIT_MS, *ends_ms))

@@ -1,0 +1,109 @@
+"""Models of format 1, as today's tagger and detector. The names here are that format's own."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Literal
+
+import numpy as np
+
+from timbrel.classifiers.calibration import NO_RIVAL, Calibration
+from timbrel.classifiers.scorer import Scorer
+from timbrel.detection.candidates import ONSET_WINDOWS, Window
+from timbrel.detection.detector import Detector, Profile
+from timbrel.detection.policy import fitted_policy
+from timbrel.detection.scores import WindowScorer
+from timbrel.features.recipe import Recipe
+from timbrel.model.summary import Summary
+from timbrel.model.tagger import Tagger
+
+# Format 1 measured neither of these, so each kind gets what the old listener allowed.
+PAUSE_MS = {"hit": 0, "bounded": 150, "lasting": 150}
+BODY_MS = 60
+LONG_PAUSE_MS, PAUSING_SECONDS = 800, 3
+# Its classifier of words saw them whole, so they get roomy windows.
+WORD_WINDOWS_MS = (384, 640, 1024, 2048)
+LASTING_WINDOW_MS = 1024
+# A score of 1 stands for these log odds of the old classifier's.
+ODDS_A_SCORE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    classifier: Literal["centroid", "kdtree", "linear", "blend"]
+    labels: int
+    origin: np.ndarray
+    projection: np.ndarray
+    centroids: np.ndarray
+    centres: np.ndarray
+    precisions: np.ndarray
+    table: np.ndarray
+    units: np.ndarray
+    sharpness: float = 1.0
+    typical: float = 0.0
+    limit: float = 1.0
+
+    def scorer(self) -> Scorer:
+        parts = {field.name: getattr(self, field.name) for field in fields(Scorer)}
+        if self.classifier == "blend":
+            parts |= {"classifier": "centroid", "table": self.table[:0]}
+        return Scorer(**parts)
+
+    def calibration(self) -> Calibration:
+        return Calibration(self.sharpness, self.typical, self.limit)
+
+    def for_window(self, window: Window) -> WindowScorer:
+        scorer, known = self.scorer(), self.calibration()
+        ones = np.ones(scorer.labels, np.float32)
+        has_background = len(scorer.centroids) > scorer.labels
+        return WindowScorer(
+            *(window, scorer, known.inverse_temperature),
+            threshold=0 * ones,
+            unit=ones
+            * (ODDS_A_SCORE / known.inverse_temperature if has_background else NO_RIVAL / 4),
+            typical_novelty=ones * math.log(2),
+            typical_remoteness=ones * known.novelty_limit,
+            rise_db=0 * ones,
+        )
+
+
+@dataclass(frozen=True)
+class Ears:
+    glances: tuple[Judge, ...]
+    words: Judge | None
+    windows: Judge | None
+
+
+@dataclass(frozen=True)
+class Format1:
+    labels: tuple[str, ...]
+    recipe: Recipe
+    judge: Judge
+    ears: Ears
+    summary: Summary
+
+    def tagger(self) -> Tagger:
+        return Tagger(self.judge.scorer(), self.judge.calibration())
+
+    def detector(self) -> Detector:
+        profiles, ears = tuple(map(self._profile, self.labels)), self.ears
+        scorers = list(map(Judge.for_window, ears.glances, ONSET_WINDOWS))
+        # A model of hits alone had no sliding windows, and one of three axes had nothing else.
+        served = [p for p in profiles if p.sustained or not ears.glances]
+        for length_ms, lasting in sorted({(p.window_ms, p.lasting) for p in served}):
+            if judge := (lasting and ears.windows) or ears.words:
+                scorers.append(judge.for_window(Window("sliding", length_ms)))
+        return Detector(self.recipe, tuple(scorers), profiles, fitted_policy("format 1"))
+
+    def _profile(self, label: str) -> Profile:
+        summary = self.summary
+        kind, seconds = summary.kinds[label], summary.seconds[label]
+        fitting = [ms for ms in WORD_WINDOWS_MS if ms >= 1200 * seconds] or [LASTING_WINDOW_MS]
+        return Profile(
+            length_ms=1000 * seconds,
+            body_ms=BODY_MS,
+            pause_ms=LONG_PAUSE_MS if seconds > PAUSING_SECONDS else PAUSE_MS[kind],
+            sustained=kind != "hit",
+            window_ms=min(fitting[0], LASTING_WINDOW_MS) if kind == "lasting" else fitting[0],
+            level_db=summary.level_db[label],
+            examples=summary.clips[label],
+        )

@@ -1,0 +1,154 @@
+"""From measured clips to a detector, and to what it does with the sounds that it has not heard."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from timbrel.classifiers.scorer import ClassifierName
+from timbrel.detection.candidates import ONSET_WINDOWS, Candidates, Observations, Window
+from timbrel.detection.detector import Detector, Profile
+from timbrel.detection.policy import fitted_policy
+from timbrel.evaluation.folds import deal_recordings
+from timbrel.events import BACKGROUND
+from timbrel.features.recipe import Recipe
+from timbrel.model.summary import Summary
+from timbrel.training import background
+from timbrel.training.dataset import Clip, evenly
+from timbrel.training.excerpts import Source, choose_sources, choose_tails
+from timbrel.training.simulation import IGNORED, OWN, Setup, Stream, observe, simulate
+from timbrel.training.trials import false_per_hour, found_and_delays
+from timbrel.training.window_fitting import FOLDS, FittedWindow, Rows, fit_window
+from timbrel.training.workers import Workers
+
+# Streams are simulated at this rate at most, and the detector hears what such audio holds.
+HIGHEST_RATE, HIGHEST_HZ = 32_000, 15_200.0
+# A label gets the shortest of these sliding windows that holds most of its sound.
+SLIDING_MS = (256, 512, 1024)
+HELD_SHARE = 0.85
+# A sound that is no hit, and is longer than this, can hold onsets of its own.
+SUSTAINED_SECONDS = 0.3
+LONGEST_BODY_MS = 110
+LONGEST_PAUSE_MS = 800
+# Of the user's `_background`, up to this many pieces of eight seconds are listened to.
+MOST_BACKGROUND_PIECES = 60
+
+
+def fit_detector(
+    clips: list[Clip],
+    summary: Summary,
+    top_hz: float,
+    rate: int,
+    classifier: ClassifierName,
+    workers: Workers,
+    seed: int,
+) -> tuple[Detector, Summary]:
+    """Also gives `summary` with the detector's figures in it."""
+    rate, recipe = min(rate, HIGHEST_RATE), Recipe.named("full", min(top_hz, HIGHEST_HZ))
+    by_label = defaultdict(list)
+    for clip in clips:
+        by_label[clip.example.label].append(clip)
+    profiles, sources = [], []
+    for code, (label, kind) in enumerate(summary.kinds.items()):
+        profiles.append(_profile(by_label[label], summary, label))
+        sources += choose_sources(by_label[label], code, kind, sustained=profiles[-1].sustained)
+    lengths_ms = sorted({profile.window_ms for profile in profiles})
+    windows = (*ONSET_WINDOWS, *(Window("sliding", ms, with_patch=True) for ms in lengths_ms))
+
+    shipped = background.candidates(recipe, rate, windows, workers)
+    setup = Setup(recipe, rate, windows, choose_tails(sources), seed)
+    jobs = [
+        (source.excerpt, source.whole_takes, False, replace(setup, tails=())) for source in sources
+    ]
+    jobs += [(source.excerpt, source.short_takes, True, setup) for source in sources]
+    streams = workers.map("Simulating live use", simulate, jobs)
+    ignored = _users_background(by_label[BACKGROUND], replace(setup, tails=()), workers)
+
+    recordings, parts = [s.recording for s in sources], [s.excerpt.seed for s in sources]
+    folds, unproven = deal_recordings(recordings, parts, [s.code for s in sources], FOLDS)
+    workers.progress("Learning to listen", 0, 1)
+
+    def fit(window: Window) -> FittedWindow:
+        rows = _rows(window, sources, folds, streams, ignored)
+        return fit_window(window, rows, shipped[window], len(profiles), classifier)
+
+    # The sliding windows take longest, so they are begun first.
+    fitted = workers.map_threads(fit, windows[::-1])[::-1]
+    whole = list(zip(sources, folds, streams, strict=False))
+    profiles = [_measured(profile, code, whole) for code, profile in enumerate(profiles)]
+    final, *trials = (_assembled(fitted, fold, recipe, profiles) for fold in (None, *range(FOLDS)))
+    found, delays_ms = found_and_delays(trials, whole)
+    shares = [None if code in unproven else share for code, share in enumerate(found)]
+    scored = [share for share in shares if share is not None]
+    return final, replace(
+        summary,
+        delay_ms=dict(zip(summary.kinds, delays_ms, strict=True)),
+        live_accuracy=float(np.mean(scored)) if scored else None,
+        found=dict(zip(summary.kinds, shares, strict=True)),
+        false_per_hour=dict(zip(summary.kinds, false_per_hour(trials, shipped), strict=True)),
+    )
+
+
+def _profile(clips: list[Clip], summary: Summary, label: str) -> Profile:
+    seconds, kind = summary.seconds[label], summary.kinds[label]
+    fitting = [ms for ms in SLIDING_MS if ms >= HELD_SHARE * 1000 * seconds]
+    pause_ms = 1000 * median(piece.pause_seconds for clip in clips for piece in clip.pieces)
+    return Profile(
+        length_ms=1000 * seconds,
+        body_ms=0.0,
+        pause_ms=float(round(min(pause_ms, LONGEST_PAUSE_MS))) if kind != "hit" else 0.0,
+        sustained=kind != "hit" and seconds > SUSTAINED_SECONDS,
+        window_ms=min(fitting, default=SLIDING_MS[-1]),
+        level_db=summary.level_db[label],
+        examples=1,
+    )
+
+
+def _measured(profile: Profile, code: int, whole: list[tuple[Source, int, Stream]]) -> Profile:
+    bodies_ms = [stream.body_ms for source, _, stream in whole if source.code == code]
+    body_ms = float(min(median(bodies_ms), LONGEST_BODY_MS))
+    return replace(profile, body_ms=body_ms, examples=len(bodies_ms))
+
+
+def _users_background(clips: list[Clip], setup: Setup, workers: Workers) -> list[Observations]:
+    jobs = [(c.example.path, p.whole, c.fingerprint, setup) for c in clips for p in c.pieces]
+    return workers.map("Hearing _background", _observe, evenly(jobs, MOST_BACKGROUND_PIECES))
+
+
+def _observe(path: Path, span: tuple[float, float], _: bytes, setup: Setup) -> Observations:
+    """The fingerprint only keeps a changed file from being remembered."""
+    return observe(path, *span, setup)
+
+
+def _rows(
+    window: Window,
+    sources: list[Source],
+    folds: list[int],
+    streams: list[Stream],
+    ignored: list[Observations],
+) -> Rows:
+    parts = []
+    for number, stream in enumerate(streams):
+        if found := stream.observations.candidates.get(window):
+            source, roles = number % len(sources), stream.roles[window]
+            codes = np.where(roles == OWN, sources[source].code, -1)[roles != IGNORED]
+            parts.append((found[roles != IGNORED], codes, source, folds[source]))
+    for number, (heard, _) in enumerate(ignored):
+        if found := heard.get(window):
+            parts.append((found, np.full(len(found), -1), 0, number % FOLDS))
+    candidates, codes, groups, dealt = zip(*parts, strict=True)
+    sizes = list(map(len, codes))
+    joined = Candidates.join(list(candidates))
+    return Rows(joined, np.concatenate(codes), np.repeat(groups, sizes), np.repeat(dealt, sizes))
+
+
+def _assembled(
+    fitted: list[FittedWindow], fold: int | None, recipe: Recipe, profiles: list[Profile]
+) -> Detector:
+    full_db, scorers = fitted[len(ONSET_WINDOWS) - 1].levels_db, []
+    for final, trials, levels_db in fitted:
+        rise_db = (full_db - levels_db).astype(np.float32) * (final.window.sort == "onset")
+        scorers.append(replace(final if fold is None else trials[fold], rise_db=rise_db))
+    return Detector(recipe, tuple(scorers), tuple(profiles), fitted_policy("current"))
