@@ -23,9 +23,9 @@ from timbrel.detection.candidates import ONSET_WINDOWS_MS
 from timbrel.detection.decisions import Decider, sounds_in
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
-from timbrel.detection.policy import POLICY_FILE, Policy, Rule, Terms
+from timbrel.detection.policy import POLICY_FILE, Policy, Rule, Terms, fitted_policy
 
-SHARED = "one score shortfall novelty audibility taught_share performing untaught usual_score"
+SHARED = "one score shortfall novelty remoteness audibility taught_share performing untaught usual_score untaught_performing score_performing"
 FITTED_TERMS = {
     (
         "onset",
@@ -35,23 +35,23 @@ FITTED_TERMS = {
     (
         "sliding",
         "taught",
-    ): f"{SHARED} lone lasting partial remoteness centred onset_score lasting_score",
+    ): f"{SHARED} lone lasting partial margin centred onset_score lasting_score",
     ("sliding", "right"): "one lead onset_score lasting_probability",
 }
 # Where the search for what is needed begins: by sort, and by term or window length.
 FIRST_GUESS = {
     **{
         ("onset", ms): odds
-        for ms, odds in zip(ONSET_WINDOWS_MS, (2.8, 1.4, 1.4, 1.2, 1, 1.4), strict=True)
+        for ms, odds in zip(ONSET_WINDOWS_MS, (2.8, 1.4, 1.4, 1.2, 0.6, 0.8), strict=True)
     },
-    **{("onset", term): 0 for term in ("few", "lone", "early_share", "taught_share")},
-    ("onset", "early_few"): 2,
+    **{("onset", term): 0 for term in ("few", "lone", "early_performing", "taught_share")},
+    ("onset", "early_few"): 2.4,
     ("onset", "partial"): 1.2,
-    ("sliding", "one"): 1.5,
-    ("sliding", "lasting"): -1,
+    ("sliding", "one"): 0.3,
+    ("sliding", "lasting"): 0,
     ("sliding", "lone"): 0.8,
     ("sliding", "partial"): 0,
-    ("holding", "score"): -0.5,
+    ("holding", "score"): -0.25,
 }
 LEAST_SCORE = -1.5
 
@@ -76,6 +76,19 @@ GOALS = {
     "body": Goal(0.5, 0.885, 9, 12),
     "words-digits": Goal(0.5, 0.97, 100, 10),
     "scenes": Goal(1, 0.875, 950, 100),
+    "fast-drums": Goal(1, 0, 40, 60),
+}
+# A migrated model has to hear as it did in release 0.1.0, and be no more easily set off.
+FORMAT_1_GOALS = {
+    "words-over": Goal(0.5, 0.58, 150, 20),
+    "hits-over": Goal(0.5, 0.56, 40, 80),
+    "watch": Goal(0.5, 0.26, 3000, 25),
+    "amateur": Goal(1, 0.70, 30, 60),
+    "laptop": Goal(0.5, 0.31, 80, 60),
+    "beatbox": Goal(2, 0.945, 14, 60),
+    "body": Goal(2, 0.88, 30, 80),
+    "words-digits": Goal(1, 0.96, 150, 20),
+    "scenes": Goal(1, 0.87, 1000, 100),
 }
 OTHER_GOAL = Goal(0.25, 0, 1500, 60)
 # Among a task's thousand weighted sounds, a false candidate weighs this much for each hour that
@@ -97,6 +110,7 @@ class Trial:
     labels: tuple[str, ...]
     takes: dict[Path, Heard]
     everyday: list[Heard]
+    goal: Goal
 
     @property
     def family(self) -> str:
@@ -120,10 +134,10 @@ def run_trial(tasks: list[Path], seed: int, everyday: list[Path], saved: Path | 
         )
 
     # Where many false events are allowed, less audio counts them well enough.
-    goal = GOALS.get(streamkit.family(tasks[0]), OTHER_GOAL)
+    goal = (FORMAT_1_GOALS if saved else GOALS).get(streamkit.family(tasks[0]), OTHER_GOAL)
     some = everyday if goal.false_per_hour < 10 else everyday[seed % 4 :: 4]
     takes = {task: hear(task / "take.flac") for task in tasks}
-    return Trial(model.detector, model.labels, takes, list(map(hear, some)))
+    return Trial(model.detector, model.labels, takes, list(map(hear, some)), goal)
 
 
 def truth(task: Path, labels: tuple[str, ...], evidence: Evidence) -> tuple[np.ndarray, ...]:
@@ -162,7 +176,7 @@ def examples(trials: list[Trial], sort: str) -> tuple[np.ndarray, ...]:
     models = Counter(trial.family for trial in trials)
     rng, parts = np.random.default_rng(0), []
     for trial in trials:
-        goal = GOALS.get(trial.family, OTHER_GOAL)
+        goal = trial.goal
         for task, heard in (*trial.takes.items(), *((None, heard) for heard in trial.everyday)):
             for one in (one for one in heard.evidence if one.window.sort == sort):
                 if task:
@@ -252,7 +266,7 @@ def figures(trials: list[Trial], policy: Policy) -> dict[str, tuple[float, float
 def worth(results: dict[str, tuple[float, float, list[float]]], goals: dict[str, Goal]) -> float:
     total = 0.0
     for family, (f1, delay_ms, rates) in results.items():
-        goal = goals.get(family, OTHER_GOAL)
+        goal = goals[family]
         late, false = max(delay_ms, 0) / goal.delay_ms, mean(rates) / goal.false_per_hour
         total += goal.weight * (f1 / 2 - 0.01 * false - 0.005 * min(late, 2))
         total -= 4 * max(goal.f1 - f1, 0) + 0.1 * np.log(max(late, 1)) * goal.weight
@@ -260,11 +274,11 @@ def worth(results: dict[str, tuple[float, float, list[float]]], goals: dict[str,
     return total
 
 
-def search(trials: list[Trial], rules: dict[str, Rule], goals: dict[str, Goal]) -> Policy:
+def search(trials: list[Trial], rules: dict[str, Rule]) -> Policy:
     """Moves one number at a time, in ever smaller steps, for as long as that helps."""
-    numbers = dict(FIRST_GUESS)
+    numbers, goals = dict(FIRST_GUESS), {trial.family: trial.goal for trial in trials}
     best = worth(figures(trials, policy_of(rules, numbers)), goals)
-    for step in (0.8, 0.4, 0.4, 0.2):
+    for step in (0.8, 0.4, 0.2):
         for key in FIRST_GUESS:
             start = numbers[key]
             for move in (step, -step):
@@ -281,18 +295,22 @@ def search(trials: list[Trial], rules: dict[str, Rule], goals: dict[str, Goal]) 
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     streamkit.add_task_arguments(parser)
-    parser.add_argument("--goals", type=Path, help="a JSON file of F1s to reach, by family")
     parser.add_argument("-o", "--output", type=Path, default=POLICY_FILE)
     options = parser.parse_args()
     everyday = streamkit.everyday_files(options)
     jobs = [(tasks, seed) for tasks in streamkit.find_tasks(options) for seed in options.seeds]
     work = (delayed(run_trial)(*job, everyday, options.models) for job in jobs)
     trials = Parallel(-1, batch_size=1)(work)
+    joblib_dump = __import__("joblib").dump(trials, "/tmp/trials%d" % bool(options.models))
+    print("trials", flush=True)
+    raise SystemExit  # TEMP
+    raise SystemExit  # TEMP
     rules = {sort: fit_chances(trials, sort) for sort in ("onset", "sliding")}
     drop_hopeless(trials, rules["onset"])
-    policy = search(trials, rules, GOALS)
+    policy = search(trials, rules)
     for family, (f1, delay_ms, rates) in figures(trials, policy).items():
         print(f"{family}: F1 {f1:.3f} at {delay_ms:.0f} ms, {mean(rates):.1f} false an hour")
     policies = msgspec.json.decode(POLICY_FILE.read_bytes())
-    policies["format 1" if options.models else "current"] = policy
+    name = "format 1" if options.models else "current"
+    policies[name] = replace(policy, remoteness_doubt=fitted_policy(name).remoteness_doubt)
     options.output.write_bytes(msgspec.json.format(msgspec.json.encode(policies)) + b"\n")

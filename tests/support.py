@@ -1,5 +1,6 @@
 """What many tests share: paths, running the program, and skipping with a reason."""
 
+import io
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -57,6 +59,19 @@ def mix(under, rate, sounds):
     for time, samples in sounds.items():
         mixed[round(time * rate) :][: len(samples)] += samples
     return mixed
+
+
+def at_rate(label, number, rate):
+    return soxr.resample(*sample(label, number), rate)
+
+
+def talk(text, rate, voice="en-us", speed=160):
+    """Synthetic speech, with no silence around it."""
+    require("espeak-ng")
+    command = ["espeak-ng", "-v", voice, "-s", str(speed), "--stdout", text]
+    wav = subprocess.run(command, capture_output=True, check=True).stdout
+    samples, own_rate = soundfile.read(io.BytesIO(wav), dtype="float32")
+    return soxr.resample(np.trim_zeros(samples), own_rate, rate) / 4
 
 
 def heard(model, samples, rate, **options):

@@ -1,3 +1,4 @@
+# ruff: noqa: SIM905
 """Talk that means nothing, from espeak-ng and from Piper's public-domain voices."""
 
 import io

@@ -172,3 +172,16 @@ def test_bad_input_is_named(make, attempt, message):
 def test_bad_options_are_refused_when_fitting(model):
     with pytest.raises(DataError, match="must be"):
         model.fit(X, Y)
+
+
+def test_each_classs_squared_distance():
+    rng = np.random.default_rng(0)
+    points, labels, queries = rng.normal(size=(60, 4)), np.arange(60) % 3, rng.normal(size=(9, 4))
+    centroid = NearestCentroid().fit(points, labels)
+    expected = np.square(queries[:, None] - centroid.centroids_).sum(axis=2)
+    assert centroid.squared_distances(queries) == pytest.approx(expected)
+    to_all = np.square(queries[:, None] - points).sum(axis=2)
+    expected = np.stack([np.sort(to_all[:, labels == c])[:, :3].mean(axis=1) for c in range(3)], 1)
+    assert NearestNeighbors(60).fit(points, labels).squared_distances(queries) == pytest.approx(
+        expected
+    )

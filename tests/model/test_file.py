@@ -14,7 +14,7 @@ from support import heard, run, sample
 import timbrel
 from timbrel.cli.demo import PERFORMANCE
 from timbrel.errors import ModelError
-from timbrel.model.file import HEADER, LARGEST_BYTES, SIGNATURE
+from timbrel.model.file import FORMAT, HEADER, LARGEST_BYTES, SIGNATURE
 
 FROZEN = Path(__file__).with_name("format-1")
 CONTENT = (FROZEN / "samples.timbrel").read_bytes()
@@ -42,6 +42,16 @@ def test_a_model_of_format_1_gives_the_answers_that_it_gave_when_saved():
     assert [event.start for event in events] == pytest.approx(starts, abs=0.05)
 
 
+def test_a_model_of_format_1_is_saved_again_whole(tmp_path):
+    migrated = timbrel.load(FROZEN / "samples.timbrel")
+    migrated.save(tmp_path / "new")
+    assert HEADER.unpack_from((tmp_path / "new").read_bytes())[1] == FORMAT
+    again = timbrel.load(tmp_path / "new")
+    assert again.summary == migrated.summary
+    assert again.classify(TAKE[: 2 * RATE], RATE) == migrated.classify(TAKE[: 2 * RATE], RATE)
+    assert heard(again, TAKE, RATE) == heard(migrated, TAKE, RATE)
+
+
 def test_saving_and_loading_changes_nothing(model, model_path, tmp_path):
     loaded = timbrel.load(model_path)
     assert loaded.summary == model.summary
@@ -61,7 +71,7 @@ def test_saving_and_loading_changes_nothing(model, model_path, tmp_path):
         (CONTENT[:5000] + bytes([CONTENT[5000] ^ 1]) + CONTENT[5001:], "damaged"),
         (with_header(b"\x91" * 100_000), "damaged"),
         (with_header(b"\xdd\xff\xff\xff\xff"), "damaged"),
-        (with_header(CONTENT[HEADER.size :], version=2), "newer"),
+        (with_header(CONTENT[HEADER.size :], version=FORMAT + 1), "newer"),
         (with_header(CONTENT[HEADER.size :].replace(b"tonality", b"tomorrow")), "newer"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -90,12 +100,13 @@ ODD_VALUES = st.sampled_from(
 )
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.data())
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data(), st.booleans())
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_a_forged_model_is_refused_or_works(tmp_path, data):
+def test_a_forged_model_is_refused_or_works(tmp_path, model_path, data, old):
     """The checksum is right, so the damage reaches the checks behind it."""
-    node = contents = msgspec.msgpack.decode(CONTENT[HEADER.size :])
+    content = CONTENT if old else model_path.read_bytes()
+    node = contents = msgspec.msgpack.decode(content[HEADER.size :])
     while True:
         key = data.draw(st.sampled_from(list(node if isinstance(node, dict) else range(len(node)))))
         if not (isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 9))):
@@ -105,7 +116,9 @@ def test_a_forged_model_is_refused_or_works(tmp_path, data):
         node[key] = data.draw(ODD_VALUES)
     else:
         del node[key]
-    (tmp_path / "m").write_bytes(with_header(msgspec.msgpack.encode(contents)))
+    (tmp_path / "m").write_bytes(
+        with_header(msgspec.msgpack.encode(contents), 1 if old else FORMAT)
+    )
     with suppress(ModelError):
         model = timbrel.load(tmp_path / "m")
         assert model.classify(TAKE[: 2 * RATE], RATE).nearest in model.labels

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import soxr
-from support import SAMPLES, copy_samples, heard, hiss, mix, run, sample, write
+from support import SAMPLES, at_rate, copy_samples, heard, hiss, mix, run, sample, write
 
 import timbrel
 from timbrel import TimbrelWarning
@@ -29,11 +29,17 @@ def beep(hz, seconds, rate, seed=0):
     return 0.3 * np.sin(2 * np.pi * hz * time) + hiss(seconds, rate, 0.003, seed)
 
 
-def test_the_command_gives_the_same_model_and_an_account_of_it(model_path, tmp_path):
+def test_the_command_gives_the_same_model_and_a_summary_of_it(model_path, tmp_path):
     shutil.copytree(SAMPLES, tmp_path / "elsewhere")
     done = run("train", tmp_path / "elsewhere", "-o", tmp_path / "m", check=True)
     assert (tmp_path / "m").read_bytes() == model_path.read_bytes()
-    for words in ("violin", "chosen by cross-validation", "accuracy on whole", "Live accuracy"):
+    for words in (
+        "violin",
+        "chosen by cross-validation",
+        "accuracy on whole",
+        "Found live",
+        "False events",
+    ):
         assert words in done.stdout
     assert run("info", model_path).stdout == done.stdout
 
@@ -226,3 +232,30 @@ def test_nothing_but_silence_is_an_error(tmp_path):
     done = run("train", tmp_path, "-o", tmp_path / "m")
     assert done.returncode == 1
     assert "Every example is silent" in done.stderr and not (tmp_path / "m").exists()
+
+
+def test_one_marked_recording_gets_no_score(tmp_path):
+    marks = {1 + n / 2: ("clap", "kick")[n % 2] for n in range(12)}
+    sounds = {at: at_rate(label, n, RATE) for n, (at, label) in enumerate(marks.items())}
+    write(tmp_path / "take.wav", mix(hiss(8, RATE), RATE, sounds), RATE)
+    (tmp_path / "take.txt").write_text(
+        "".join(f"{at}\t{at}\t{name}\n" for at, name in marks.items())
+    )
+    summary = timbrel.train(tmp_path).summary
+    assert (summary.accuracy, summary.live_accuracy) == (None, None)
+    assert summary.found == {"clap": None, "kick": None}
+
+
+def test_a_label_with_one_clip_leaves_the_others_their_scores(tmp_path):
+    folder = copy_samples(tmp_path / "kit", kick=6, clap=6, whistle=1)
+    done = run("train", folder, "-o", tmp_path / "m", check=True)
+    assert "lack of a second recording: whistle" in done.stdout
+    summary = timbrel.load(tmp_path / "m").summary
+    assert summary.accuracy > 0.9 and list(map(sum, summary.confusion)) == [6, 6, 0]
+    assert summary.found["kick"] > 0.7 and summary.found["whistle"] is None
+
+
+def test_the_live_figures_fall_for_labels_that_cannot_be_told_apart(tmp_path, model):
+    for number in range(12):
+        write(tmp_path / "ab"[number % 2] / f"{number}.wav", *sample("clap", number))
+    assert timbrel.train(tmp_path).summary.live_accuracy < 0.55 < model.summary.found["clap"]

@@ -1,6 +1,5 @@
 """A fitted classifier in its learned space, as plain arrays that a model file can hold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -11,7 +10,8 @@ from timbrel.classifiers.centroid import NearestCentroid
 from timbrel.classifiers.least_squares import LeastSquares
 from timbrel.classifiers.neighbors import NearestNeighbors
 
-ClassifierName = Literal["centroid", "kdtree", "linear"]
+ClassifierName = Literal["centroid", "kdtree", "linear", "blend"]
+"""Only migrated models have "blend": the geometric mean of the first two's distances."""
 
 # The tree finds this many neighbours, of which each class's three nearest count.
 NEIGHBOURS = 24
@@ -62,7 +62,7 @@ class Scorer:
             and learned > 0
             and self.precisions.min() >= 0
             and self.units.min() > 1e-12
-            and (self.classifier != "kdtree" or np.isin(self.table[:, -1], range(classes)).all())
+            and (self.classifier == "linear" or np.isin(self.table[:, -1], range(classes)).all())
         ):
             raise ValueError("a classifier's parts do not fit together")
 
@@ -80,25 +80,26 @@ class Scorer:
         weighted = self.precisions * self.centres
         return self.precisions.T, -2 * weighted.T, (weighted * self.centres).sum(axis=1)
 
-    @cached_property
-    def _learned(self) -> Callable[[np.ndarray], np.ndarray]:
-        classes, (values, last) = len(self.centroids), (self.table[:, :-1], self.table[:, -1])
-        if self.classifier == "centroid":
-            centroid = NearestCentroid().fit(self.centroids, np.arange(classes))
-            return lambda places: centroid.squared_distances(places) / self.units
+    def _learned(self, places: np.ndarray) -> np.ndarray:
         if self.classifier == "linear":
-            line = LeastSquares.from_coefficients(values, last)
-            return lambda places: np.exp(np.clip(4 * (1 - line.fitted_values(places)), -30, 30))
-        tree = NearestNeighbors(NEIGHBOURS).fit(values, last.astype(int))
+            return np.exp(np.clip(4 * (1 - self._line.fitted_values(places)), -30, 30))
+        if self.classifier == "centroid":
+            return self._centroid.squared_distances(places) / self.units
+        found = self._tree.squared_distances(places)
+        squared = found.max(axis=1, keepdims=True).repeat(len(self.centroids), axis=1)
+        squared[:, self._tree.classes_] = found
+        if self.classifier == "blend":
+            squared = np.sqrt(squared * self._centroid.squared_distances(places))
+        return squared / self.units
 
-        def by_neighbours(places: np.ndarray) -> np.ndarray:
-            found = tree.squared_distances(places)
-            squared = found.max(axis=1, keepdims=True).repeat(classes, axis=1)
-            squared[:, tree.classes_] = found
-            return squared / self.units
+    @cached_property
+    def _centroid(self) -> NearestCentroid:
+        return NearestCentroid().fit(self.centroids, np.arange(len(self.centroids)))
 
-        return by_neighbours
+    @cached_property
+    def _tree(self) -> NearestNeighbors:
+        return NearestNeighbors(NEIGHBOURS).fit(self.table[:, :-1], self.table[:, -1].astype(int))
 
-    def __getstate__(self) -> dict[str, object]:
-        """For worker processes, without what is cached."""
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+    @cached_property
+    def _line(self) -> LeastSquares:
+        return LeastSquares.from_coefficients(self.table[:, :-1], self.table[:, -1])

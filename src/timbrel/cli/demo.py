@@ -33,7 +33,7 @@ def as_typed(path: Path) -> str:
 def command() -> None:
     """Train on the bundled samples and label a performance.
 
-    Needs no microphone, and writes no file.
+    Needs no microphone, and writes only to your cache folder.
     """
     from timbrel.audio.annotations import read_labels
     from timbrel.evaluation.streams import Take, match_take

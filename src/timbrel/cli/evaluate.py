@@ -30,7 +30,7 @@ from timbrel.cli.terminal import progress_bar, say
     "--plot",
     type=click.Path(path_type=Path, dir_okay=False),
     metavar="FILE",
-    help="Also draw the confusion matrix, as PNG or SVG.",
+    help="Also draw the confusion matrix or, for recordings, each strictness. PNG or SVG.",
 )
 @options.features
 @options.classifier
@@ -54,8 +54,8 @@ def command(folder: Path, style: str, plot: Path | None, **settings: Any) -> Non
     from dataclasses import asdict
 
     from timbrel.cli.scores import show_clip_score, show_stream_score
-    from timbrel.errors import DataError
     from timbrel.evaluation.clips import ClipScore
+    from timbrel.evaluation.streams import StreamScore
     from timbrel.training.evaluating import evaluate
 
     if settings["model"] and settings["split"]:
@@ -63,6 +63,7 @@ def command(folder: Path, style: str, plot: Path | None, **settings: Any) -> Non
     if plot:
         from timbrel.plots.confusion import draw_confusion
         from timbrel.plots.saving import picture_format
+        from timbrel.plots.strictness import draw_strictness
 
         picture_format(plot)
     with progress_bar() as progress:
@@ -73,8 +74,9 @@ def command(folder: Path, style: str, plot: Path | None, **settings: Any) -> Non
         show_clip_score(score)
     else:
         show_stream_score(score)
-    if plot:
-        if not isinstance(score, ClipScore):
-            raise DataError(f"{plot} was not drawn: a confusion matrix needs folders of clips.")
+    if plot and isinstance(score, ClipScore):
         draw_confusion(score, plot)
         say(f"Drew the confusion matrix in {plot}.")
+    elif plot and isinstance(score, StreamScore):
+        draw_strictness(score, plot)
+        say(f"Drew the sounds found against the false events in {plot}.")

@@ -26,7 +26,7 @@ strictness = click.option(
     type=click.FloatRange(0, 1),
     default=0.5,
     show_default=True,
-    help="Higher gives fewer false labels and more misses. 0 names every sound.",
+    help="Higher gives fewer false labels and more misses.",
 )
 unknown = click.option("--unknown", is_flag=True, help="Also report sounds that were not taught.")
 min_level = click.option(

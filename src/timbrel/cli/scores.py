@@ -112,6 +112,19 @@ def show_stream_score(score: StreamScore) -> None:
         ["label", "matched", "sounds", "missed", "false", "F1", "delay", "after end"],
         [[label, _rule(score.kinds[label]), *_cells(row)] for label, row in score.labels.items()],
     )
+    _section(
+        "By strictness",
+        ["strictness", "found", "false an hour", "F1"],
+        [
+            [
+                f"{r.strictness:.1f}",
+                _percent(r.found),
+                _number(r.false_per_hour, ".0f"),
+                _number(r.f1, ".2f"),
+            ]
+            for r in score.by_strictness
+        ],
+    )
 
 
 def _rule(kind: str) -> str:

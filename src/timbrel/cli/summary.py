@@ -13,6 +13,7 @@ NAMES = {
     "centroid": "nearest centroid",
     "kdtree": "nearest neighbours (KD-tree)",
     "linear": "linear least squares",
+    "blend": "nearest centroid and nearest neighbours together",
 }
 MOST_CONFUSIONS = 5
 

@@ -137,6 +137,12 @@ class Finder:
         levels_db = 10 * np.log10(power.sum(axis=-1)) if len(power) else np.zeros(0)
         return Observations({window: own for window, own in found.items() if own}, levels_db)
 
+    def silence(self) -> np.ndarray:
+        """What to push at a stream's end, so that its last sound passes through the windows."""
+        longest_ms = max(window.length_ms for window in (*self._waiting, *self._looked))
+        last = self.samples.between(self.samples.end - 1, self.samples.end)
+        return last.repeat((longest_ms // 2 + LOOK_EVERY_MS) * self._rate // 1000)
+
     def _advance(self, first: int, stop: int) -> None:
         bands = self.detector.bands.between(first * _STEP_ONSET_FRAMES, stop * _STEP_ONSET_FRAMES)
         self._step_power.append(bands.reshape(stop - first, -1).sum(axis=1) / _STEP_ONSET_FRAMES)
@@ -216,7 +222,7 @@ class Finder:
         rise = (quiet * np.arange(1, frames + 1) * (np.arange(frames) < body[:, None])).max(axis=1)
         start_ms = now_ms - window.length_ms + rise * hop_ms
         end_ms = now_ms - hop_ms * quiet[:, ::-1].argmin(axis=1)
-        levels = *(10 * np.log10((peak, before))), self._floor_db(now_ms)
+        levels = 10 * np.log10(peak), 10 * np.log10(before), self._floor_db(now_ms)
         found = Candidates(now_ms, start_ms, end_ms, centred, *levels, centred)
         return self._measured(window, found, partial(self._sliding_points, window))
 

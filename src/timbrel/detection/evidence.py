@@ -58,7 +58,8 @@ class Examiner:
             if each.window == ONSET_WINDOWS[-1]:
                 # The opening of a word, or of rain, says little of whether it is a taught one.
                 certain = np.where(self._traits[:, 0], -SUREST_SCORE, scores.score)
-                certain = certain - np.maximum(scores.novelty, 0)
+                certain -= np.maximum(scores.novelty, 0)
+                certain -= self._detector.policy.remoteness_doubt * np.maximum(scores.remoteness, 0)
                 labels = scores.probability.argmax(axis=1)
                 self._context.remember(
                     candidates, certain.clip(-SUREST_SCORE, SUREST_SCORE), labels
@@ -115,6 +116,7 @@ class Examiner:
             one=one,
             score=score,
             shortfall=np.minimum(score, 0),
+            margin=score + (scorer.threshold / scorer.unit).clip(-1, 1)[labels],
             log_probability=np.log(chance + 0.003),
             lead=(1 - lone) * np.log((chance + 0.001) / (1.001 - chance)),
             novelty=own.novelty.clip(-1, 3),
@@ -126,6 +128,8 @@ class Examiner:
             performing=np.maximum(past.taught_share - 0.4, 0),
             untaught=past.untaught,
             usual_score=past.usual_score,
+            untaught_performing=past.untaught * past.taught_share,
+            score_performing=score * past.taught_share,
             lone=lone,
             few=few,
             few_performing=few * past.taught_share,
@@ -134,7 +138,7 @@ class Examiner:
             early=early,
             early_score=early * score,
             early_few=early * few,
-            early_share=early * past.taught_share,
+            early_performing=early * past.taught_share,
             centred=found.centred * (1 - lasting),
             onset_score=np.maximum(at_onset, -3) * (1 - sustained),
             lasting_score=lasting * means[0],

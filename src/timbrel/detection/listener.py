@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from timbrel.audio.samples import MAX_SAMPLE, as_float, check_finite, check_rate
-from timbrel.detection.candidates import LONGEST_BLOCK_SECONDS, LOOK_EVERY_MS, Finder
+from timbrel.detection.candidates import LONGEST_BLOCK_SECONDS, Finder
 from timbrel.detection.decisions import Decider
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.tracks import SAME_SOUND_MS, UNTAUGHT, Change, Track
@@ -45,7 +45,6 @@ class _Run:
         self._samples = self._finder.samples
         # After lost audio, whatever is sounding would look like an onset.
         self._decider = Decider(detector, settings, deaf_ms=SAME_SOUND_MS if offset else 0)
-        self._flush_ms = max(window.length_ms for window in detector.windows) // 2 + LOOK_EVERY_MS
         self._sounding: dict[Track, _Sounding] = {}
         self._lead = rate // 100
         self.length = 0
@@ -55,12 +54,10 @@ class _Run:
         return self._events(self._decider.push(self._finder.push(samples)))
 
     def close(self) -> list[Event]:
-        """Silence is played until the last sound has passed through the windows."""
-        if not self.length:
-            return []
-        last = self._samples.between(self.length - 1, self.length)
-        silence = last.repeat(self._flush_ms * self._rate // 1000)
-        return self._events(self._decider.push(self._finder.push(silence)) + self._decider.close())
+        changes = (
+            self._decider.push(self._finder.push(self._finder.silence())) if self.length else []
+        )
+        return self._events(changes + self._decider.close())
 
     def _events(self, changes: list[Change]) -> list[Event]:
         events = [(self._end if c.ended else self._begin)(c.track) for c in changes]

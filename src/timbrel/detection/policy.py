@@ -29,6 +29,8 @@ class Terms(NamedTuple):
     score: np.ndarray
     shortfall: np.ndarray
     """The score, where it is negative."""
+    margin: np.ndarray
+    """The score, counted from where the label and the background are equally near."""
     log_probability: np.ndarray
     lead: np.ndarray
     """The log odds of the label against the others."""
@@ -47,6 +49,9 @@ class Terms(NamedTuple):
     """The part of that share over 0.4."""
     untaught: np.ndarray
     usual_score: np.ndarray
+    untaught_performing: np.ndarray
+    score_performing: np.ndarray
+    """A name that ends in `_performing` is of a product with the taught share."""
     # The label, as training found it.
     lone: np.ndarray
     """It has no other label as a rival."""
@@ -61,7 +66,7 @@ class Terms(NamedTuple):
     """From 1 for the shortest to 0 for the longest."""
     early_score: np.ndarray
     early_few: np.ndarray
-    early_share: np.ndarray
+    early_performing: np.ndarray
     # Sliding windows only.
     centred: np.ndarray
     onset_score: np.ndarray
@@ -118,9 +123,11 @@ class Policy:
     """A sound that has its name keeps it while its windows score this."""
     least_score: float
     """Candidates that score less are not weighed."""
+    remoteness_doubt: float = 0.0
+    """What remoteness takes off an onset's score when it is remembered."""
 
     def __post_init__(self) -> None:
-        if not math.isfinite(self.holding_score + self.least_score):
+        if not math.isfinite(self.holding_score + self.least_score + self.remoteness_doubt):
             raise ValueError("its policy is not valid")
 
 

@@ -43,6 +43,15 @@ class Detection:
 
 
 @dataclass(frozen=True)
+class AtStrictness:
+    strictness: float
+    found: float | None
+    """The share of the marked sounds."""
+    false_per_hour: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
 class StreamScore(Detection):
     recordings: int
     seconds: float
@@ -52,6 +61,7 @@ class StreamScore(Detection):
     untaught_labelled: int
     labels: dict[str, Detection]
     kinds: dict[str, str]
+    by_strictness: list[AtStrictness] = field(default_factory=list)
 
 
 @dataclass
@@ -206,4 +216,10 @@ def score_takes(takes: Sequence[Take], kinds: Mapping[str, str]) -> StreamScore:
         untaught_labelled=sum(fooled),
         labels={label: _detection([matchings[label] for matchings in matched]) for label in kinds},
         kinds=dict(kinds),
+    )
+
+
+def at_strictness(strictness: float, score: StreamScore) -> AtStrictness:
+    return AtStrictness(
+        strictness, share(score.right, score.sounds), score.false_per_hour, score.f1
     )

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Literal
 
 import numpy as np
 
 from timbrel.classifiers.calibration import NO_RIVAL, Calibration
-from timbrel.classifiers.scorer import Scorer
+from timbrel.classifiers.scorer import ClassifierName, Scorer
 from timbrel.detection.candidates import ONSET_WINDOWS, Window
 from timbrel.detection.detector import Detector, Profile
 from timbrel.detection.policy import fitted_policy
@@ -29,7 +28,7 @@ ODDS_A_SCORE = 4
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    classifier: Literal["centroid", "kdtree", "linear", "blend"]
+    classifier: ClassifierName
     labels: int
     origin: np.ndarray
     projection: np.ndarray
@@ -43,10 +42,7 @@ class Judge:
     limit: float = 1.0
 
     def scorer(self) -> Scorer:
-        parts = {field.name: getattr(self, field.name) for field in fields(Scorer)}
-        if self.classifier == "blend":
-            parts |= {"classifier": "centroid", "table": self.table[:0]}
-        return Scorer(**parts)
+        return Scorer(*(getattr(self, field.name) for field in fields(Scorer)))
 
     def calibration(self) -> Calibration:
         return Calibration(self.sharpness, self.typical, self.limit)
@@ -61,7 +57,7 @@ class Judge:
             unit=ones
             * (ODDS_A_SCORE / known.inverse_temperature if has_background else NO_RIVAL / 4),
             typical_novelty=ones * math.log(2),
-            typical_remoteness=ones * known.novelty_limit,
+            typical_remoteness=ones * known.typical_novelty,
             rise_db=0 * ones,
         )
 

@@ -29,10 +29,10 @@ PACKAGE = Path(__file__).parent.parent
 FOLDER = PACKAGE / "background"
 PASSAGE_SECONDS = 5
 # Points of sliding windows cost far more than those of onsets, and more of them taught no more.
-MINUTES = {"onset": 30, "sliding": 9}
+MINUTES = {"onset": 30, "sliding": 6}
 CLUSTERS = {"onset": 48, "sliding": 24}
 # As whole sounds: each passage of the first minutes, and pieces of it with these lengths.
-WHOLE_MINUTES = 6
+WHOLE_MINUTES = 5
 WHOLE_SECONDS = (PASSAGE_SECONDS, 1.5, 0.6, 0.3)
 
 Arrays = dict[str, np.ndarray]
@@ -103,7 +103,6 @@ def _packed(window: Window, heard: list[Observations]) -> Arrays:
     parts = [found[window] for found, _ in heard]
     joined = Candidates.join(parts)
     return {field.name: getattr(joined, field.name) for field in fields(joined)} | {
-        "points": joined.points.astype(np.float16),
         "minutes": np.arange(len(parts)).repeat(list(map(len, parts))),
         "clusters": cluster(joined.points, CLUSTERS[window.sort]),
         "levels_db": np.array([levels_db for _, levels_db in heard], np.float16),
@@ -112,7 +111,6 @@ def _packed(window: Window, heard: list[Observations]) -> Arrays:
 
 def _unpacked(arrays: Arrays) -> Sample:
     found = Candidates(*(arrays[field.name] for field in fields(Candidates)))
-    found.points = found.points.astype(np.float32)
     return Sample(found, arrays["minutes"], arrays["clusters"], arrays["levels_db"])
 
 

@@ -54,6 +54,7 @@ def fit_detector(
     for code, (label, kind) in enumerate(summary.kinds.items()):
         profiles.append(_profile(by_label[label], summary, label))
         sources += choose_sources(by_label[label], code, kind, sustained=profiles[-1].sustained)
+    profiles = _sharing_windows(profiles)
     lengths_ms = sorted({profile.window_ms for profile in profiles})
     windows = (*ONSET_WINDOWS, *(Window("sliding", ms, with_patch=True) for ms in lengths_ms))
 
@@ -104,6 +105,12 @@ def _profile(clips: list[Clip], summary: Summary, label: str) -> Profile:
         level_db=summary.level_db[label],
         examples=1,
     )
+
+
+def _sharing_windows(profiles: list[Profile]) -> list[Profile]:
+    """Each window costs time. Short sounds, mostly named at their onset, can share a longer one."""
+    shared_ms = max(p.window_ms * (p.window_ms < SLIDING_MS[-1]) for p in profiles)
+    return [replace(p, window_ms=max(p.window_ms, shared_ms)) for p in profiles]
 
 
 def _measured(profile: Profile, code: int, whole: list[tuple[Source, int, Stream]]) -> Profile:

@@ -11,10 +11,12 @@ from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile, read_audio
 from timbrel.audio.folders import composed, find_audio
 from timbrel.audio.split import read_split
+from timbrel.detection.detector import Settings
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.evaluation.clips import Answer, ClipScore, score_clips
 from timbrel.evaluation.folds import Fold, make_folds
-from timbrel.evaluation.streams import StreamScore, Take, score_takes
+from timbrel.evaluation.streams import StreamScore, Take, at_strictness, score_takes
+from timbrel.evaluation.sweep import STRICTNESSES, Sweep
 from timbrel.events import BACKGROUND
 from timbrel.model.file import load
 from timbrel.model.model import Model
@@ -170,20 +172,26 @@ def _test_listening(
 ) -> StreamScore:
     marks = {path: _marks(label_file, model) for path, label_file in marked.items()}
     _mention_untaught({span.label for spans in marks.values() for span in spans}, model)
-    takes = []
+    takes, swept = [], []
     for done, (path, spans) in enumerate(marks.items()):
         progress("Listening", done, len(marks))
         with AudioFile(path) as audio:
             listener, events, samples = model.listener(audio.rate, **listening), [], 0
+            sweep = Sweep(audio.rate, model.live_detector(), Settings(**listening))
             for block in audio.blocks():
                 events += listener.push(block)
+                sweep.push(block)
                 samples += len(block)
             events += listener.close()
         seconds = samples / audio.rate
         if spans and spans[-1].start > seconds:
             _warn(f"{marked[path]} has labels after the end of {path.name}, at {seconds:.1f} s.")
         takes.append(Take(spans, [event for event in events if event.kind == "end"], seconds))
-    return score_takes(takes, model.summary.kinds)
+        swept.append([Take(spans, heard, seconds) for heard in sweep.close(model.labels)])
+    kinds = model.summary.kinds
+    rows = zip(STRICTNESSES, zip(*swept, strict=True), strict=True)
+    table = [at_strictness(strictness, score_takes(own, kinds)) for strictness, own in rows]
+    return replace(score_takes(takes, kinds), by_strictness=table)
 
 
 def _mention_untaught(labels: set[str], model: Model) -> None:

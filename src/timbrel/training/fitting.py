@@ -11,6 +11,8 @@ from timbrel.classifiers.scorer import ClassifierName, Distances, Scorer
 
 # Shrinkage is halfway between its two ends at this many recordings.
 HALFWAY_RECORDINGS = 50
+# More points than this place the clusters no better.
+MOST_CLUSTERED = 5000
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,11 @@ class LabelledPoints:
 def cluster(points: np.ndarray, count: int) -> np.ndarray:
     """A few rounds of k-means on standardised axes, starting from runs of neighbouring rows."""
     points = (points - points.mean(axis=0)) / (points.std(axis=0) + 1e-3)
-    codes = np.arange(len(points)) * count // len(points)
-    for _ in range(6):
-        codes = NearestCentroid().fit(points, codes).predict(points)
-    return np.unique(codes, return_inverse=True)[1]
+    some = points[:: len(points) // MOST_CLUSTERED + 1]
+    codes = np.arange(len(some)) * count // len(some)
+    for _ in range(5):
+        codes = NearestCentroid().fit(some, codes).predict(some)
+    return np.unique(NearestCentroid().fit(some, codes).predict(points), return_inverse=True)[1]
 
 
 def thinned(rows: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from timbrel.training import background
 from timbrel.training.augmentation import CLOSE_UP, in_rooms, noise
 
 OWN, IGNORED, OTHER = 1, 0, -1
-"""A candidate is of the sound itself; or teaches nothing; or is its tail, a fragment or the room."""
+"""A candidate is the sound itself; teaches nothing; or is its tail, a fragment or the room."""
 
 # Takes for the onset windows alone are cut short, and follow each other closely.
 SHORT_TAKE_SECONDS = 0.3
@@ -30,15 +30,18 @@ NEAR_ONSET_MS = (-100, 50)
 BODY_POWER = 0.2
 # The share of takes that are played in no room.
 PLAIN_SHARE = 0.3
-# The shares of takes with background under them, and with another example dying away.
+# The shares of takes with background under them, and with other examples dying away.
 BACKGROUND_SHARE = 0.75
 SHORT_BACKGROUND_SHARE = 0.3
-TAIL_SHARE = 0.4
+TAIL_SHARE = 0.55
+# As in a performance, a few others were played before it, each this long before the next.
+MOST_TAILS = 3
+STROKE_SECONDS = (0.1, 0.35)
 # A stream may open, or a noise gate, with a sound or with nothing but the room.
 GATED_SHARE = 0.1
 # How far under the sound's loudest moment each of them lies.
 BACKGROUND_DB = (6, 35)
-TAIL_DB = (5, 40)
+TAIL_DB = (-9, 9)
 NOISE_DB = (20, 60)
 MIXED_MINUTES = 4
 
@@ -99,7 +102,10 @@ def _read(path: Path, start: float, end: float, rate: int) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def _tail(excerpt: Excerpt, rate: int) -> np.ndarray:
-    return _read(excerpt.path, excerpt.start, min(excerpt.tail, excerpt.start + 0.5), rate)
+    """The sound with a power of 1 at its loudest."""
+    end = min(excerpt.tail, excerpt.start + MOST_TAILS * STROKE_SECONDS[1])
+    samples = _read(excerpt.path, excerpt.start, end, rate)
+    return _faded(samples, 0, rate // 50) / np.sqrt(_envelope(samples, rate, 24).max() + 1e-12)
 
 
 def _start_sample(samples: np.ndarray, rate: int, excerpt: Excerpt) -> int:
@@ -133,10 +139,10 @@ def _surroundings(
         loudest = _envelope(under, rate, 24).max() + 1e-12
         around += under * _under(power / loudest, BACKGROUND_DB, rng)
     if tails and rng.random() < TAIL_SHARE:
-        tail = tails[rng.integers(len(tails))][int(rng.uniform(0.02, 0.12) * rate) :][:length]
-        if len(tail) > start:
-            level = max(tail[:start].var(), 1e-7)
-            around[: len(tail)] += tail * _under(power / level, TAIL_DB, rng)
+        played_s = np.cumsum(rng.uniform(*STROKE_SECONDS, rng.integers(1, MOST_TAILS + 1)))
+        for earlier in (played_s * rate).astype(int):
+            tail = tails[rng.integers(len(tails))][max(earlier - start, 0) :][:length]
+            around[: len(tail)] += tail * _under(power, TAIL_DB, rng)
     return around
 
 
@@ -204,7 +210,7 @@ class _Truth:
     def choose(self, window: Window, found: Candidates) -> np.ndarray:
         if window.sort == "onset":
             return np.ones(len(found), bool)
-        return self._share(window, found) > 0.15
+        return self._share(window, found) > 0.25
 
     def roles(self, window: Window, found: Candidates) -> np.ndarray:
         if window.sort == "onset":

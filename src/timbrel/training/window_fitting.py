@@ -52,7 +52,7 @@ def fit_window(
 ) -> FittedWindow:
     fitter = Fitter(_labelled(rows, shipped, labels), labels, PLANS[window.sort])
     # A tree is slow to ask, and part of the background places the threshold nearly as well.
-    asked = np.flatnonzero(shipped.minutes < (9 if classifier == "kdtree" else np.inf))
+    asked = np.flatnonzero(shipped.minutes < (6 if classifier == "kdtree" else np.inf))
     points, minutes = shipped.candidates.points[: len(asked)], shipped.minutes[asked]
     theirs = np.sort(margins(fitter.held_out(classifier, points, minutes % FOLDS)), axis=0)
     threshold = theirs[-CLOSEST_A_MINUTE * (minutes[-1] + 1) :].mean(axis=0)

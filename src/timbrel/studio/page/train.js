@@ -62,8 +62,8 @@ function figures({ labels, accuracy, live_accuracy, delay_ms, held_out }) {
         "From a sound’s start to its label")
       : figure("Expected delay", "–", "Too few examples to tell"),
     live_accuracy === null
-      ? figure("Accuracy at that delay", "–", "Not measured for this model")
-      : figure("Accuracy at that delay", percent(live_accuracy), "In simulated rooms and noise"));
+      ? figure("Found live", "–", "Not measured for this model")
+      : figure("Found live", percent(live_accuracy), "In simulated rooms, over other sounds"));
 }
 
 function invitation() {
