@@ -204,8 +204,8 @@ def unknown() -> None:
                 delayed(classify)(model, clips_of(name)[i :: len(models)], None)
                 for i, model in enumerate(models)
             )
-            strangers = [a for share in Parallel(n_jobs=-1)(jobs) for a in share]
-            yield ["esc10", f"{name} (untaught)", called_unknown(strangers)]
+            untaught = [a for share in Parallel(n_jobs=-1)(jobs) for a in share]
+            yield ["esc10", f"{name} (untaught)", called_unknown(untaught)]
         for title, taught in (("the taught five", True), ("the other five (untaught)", False)):
             scored = answers("esc10", "half")
             chosen = [a for a in scored if (a.truth in a.result.probabilities) == taught]

@@ -35,7 +35,7 @@ FITTED_TERMS = {
     (
         "sliding",
         "taught",
-    ): f"{SHARED} lone lasting partial margin centred onset_score lasting_score",
+    ): f"{SHARED} lone lasting partial centred onset_score lasting_score",
     ("sliding", "right"): "one lead onset_score lasting_probability",
 }
 # Where the search for what is needed begins: by sort, and by term or window length.
@@ -44,15 +44,19 @@ FIRST_GUESS = {
         ("onset", ms): odds
         for ms, odds in zip(ONSET_WINDOWS_MS, (2.8, 1.4, 1.4, 1.2, 0.6, 0.8), strict=True)
     },
-    **{("onset", term): 0 for term in ("few", "lone", "early_performing", "taught_share")},
+    **{("onset", term): 0 for term in ("lone", "early_performing", "taught_share")},
+    ("onset", "few"): -6,
+    ("onset", "few_performing"): 8,
     ("onset", "early_few"): 2.4,
     ("onset", "partial"): 1.2,
-    ("sliding", "one"): 0.3,
+    ("sliding", "one"): 0.5,
     ("sliding", "lasting"): 0,
     ("sliding", "lone"): 0.8,
     ("sliding", "partial"): 0,
     ("holding", "score"): -0.25,
 }
+# Terms with a small range need larger steps.
+STEP_SIZES = {"score": 0.3, "few": 2, "few_performing": 3, "early_few": 3}
 LEAST_SCORE = -1.5
 
 
@@ -76,6 +80,7 @@ GOALS = {
     "body": Goal(0.5, 0.885, 9, 12),
     "words-digits": Goal(0.5, 0.97, 100, 10),
     "scenes": Goal(1, 0.875, 950, 100),
+    "lone": Goal(1.5, 0.8, 400, 12),
     "fast-drums": Goal(1, 0, 40, 60),
 }
 # A migrated model has to hear as it did in release 0.1.0, and be no more easily set off.
@@ -283,7 +288,7 @@ def search(trials: list[Trial], rules: dict[str, Rule]) -> Policy:
             start = numbers[key]
             for move in (step, -step):
                 while numbers[key] == start or (numbers[key] - start) * move > 0:
-                    tried = numbers | {key: numbers[key] + move / (3 if key[0] == "holding" else 1)}
+                    tried = numbers | {key: numbers[key] + move * STEP_SIZES.get(key[1], 1)}
                     if (
                         value := worth(figures(trials, policy_of(rules, tried)), goals)
                     ) <= best + 0.002:

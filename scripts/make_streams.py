@@ -24,6 +24,7 @@ SETS = {
         "speakers": ["george", "nicolas"],
         "body": ["belly_slap", "finger_clap", "heel", "cheek_tap"],
         "scenes": ["rain", "sea_waves", "chainsaw", "baby_cry", "helicopter"],
+        "lone": [("body", "hand_clap"), ("body", "snap"), ("body", "belly_slap"), ("fsdd", "7")],
         "fold": "3",
         "room": "h110*",
     },
@@ -33,6 +34,7 @@ SETS = {
         "speakers": ["lucas", "theo"],
         "body": ["shoulder_slap", "head_tap", "chest_thump", "snap"],
         "scenes": ["rain", "fire_crackling", "chainsaw", "baby_cry", "helicopter"],
+        "lone": [("body", "chest_slap"), ("body", "finger_clap"), ("fsdd", "3")],
         "fold": "2",
         "room": "h229*",
     },
@@ -58,7 +60,7 @@ class Maker:
         order = np.resize(self.rng.permutation(len(clips)), count)
         return [(clips[i][0], label or clips[i][1]) for i in order]
 
-    def strangers(self, count):
+    def untaught(self, count):
         labels = ("dog_bark", "person_sneeze", "rooster", "clock_tick")
         return self.some(self.clips("esc10", lambda row: row["label"] in labels), count, "other")
 
@@ -101,15 +103,28 @@ class Maker:
     def body(self):
         labels = self.choices["body"]
         clips = self.clips("body", lambda row: row["label"] in labels)
-        others = self.strangers(10) + self.some(self.clips("fsdd"), 10, "other")
+        others = self.untaught(10) + self.some(self.clips("fsdd"), 10, "other")
         self.write("quiet-body", clips[::2], clips[1::2] + others, (0.3, 1), level_db=-35)
 
     def words(self, speaker):
         def takes(wanted):
             return self.clips("fsdd", lambda r: r["group"] == speaker and int(r["take"]) in wanted)
 
-        others = self.strangers(10) + self.some(self.clips("drums"), 10, "other")
+        others = self.untaught(10) + self.some(self.clips("drums"), 10, "other")
         self.write(f"words-{speaker}", takes(range(10, 20)), takes(range(5)) + others, (0.5, 1.2))
+
+    def lone(self):
+        """One label, among sounds that were not taught."""
+        for name, label in self.choices["lone"]:
+            speaker = self.choices["speakers"][0]
+            clips = self.clips(
+                name, lambda r: r["label"] == label and (name != "fsdd" or r["group"] == speaker)
+            )  # noqa: B023
+            others = self.untaught(10) + self.some(self.clips("kitchen"), 10, "other")
+            task = f"words-lone-{label}" if name == "fsdd" else f"lone-{label}"
+            self.write(
+                task, clips[::2][:8], self.some(clips[1::2], 20) + others, (1.5, 4), level_db=-20
+            )
 
     def scenes(self):
         labels, fold = self.choices["scenes"], self.choices["fold"]
@@ -139,3 +154,4 @@ if __name__ == "__main__":
     maker.body()
     maker.scenes()
     maker.hits_in_rain()
+    maker.lone()

@@ -26,7 +26,7 @@ from timbrel.training import background
 
 FAMILIES = (
     *("words-over", "hits-over", "watch", "amateur", "laptop", "beatbox", "groove", "drumming"),
-    "fast-drums",
+    *("fast-drums", "lone"),
 )
 CACHE = platformdirs.user_cache_path("timbrel", False) / "benchmarks"
 

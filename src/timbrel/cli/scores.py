@@ -8,7 +8,7 @@ from timbrel.cli.terminal import console, show_table
 from timbrel.evaluation.clips import ClipScore
 from timbrel.evaluation.streams import TOLERANCE_S, Detection, StreamScore
 
-LISTED = 10  # Rows of a list that one takes in at a glance. The JSON has them all.
+LISTED = 10  # Rows of a list that one takes in at once. The JSON has them all.
 WIDEST_MATRIX = 25  # With more labels the eye loses the row, however wide the terminal.
 
 

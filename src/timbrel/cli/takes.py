@@ -1,4 +1,4 @@
-"""One sitting of `timbrel record`: from blocks and key presses to files and messages."""
+"""One run of `timbrel record`: from blocks and key presses to files and messages."""
 
 import math
 

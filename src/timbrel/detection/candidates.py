@@ -13,7 +13,7 @@ from timbrel.dsp.history import History
 from timbrel.dsp.onsets import FLOOR_POWER, OnsetDetector
 from timbrel.features import onset, patch
 from timbrel.features.recipe import Recipe, axis_names
-from timbrel.features.sound import SILENCE_DB, Sound
+from timbrel.features.sound import Sound
 
 # An onset is looked at again and again, after about twice as long each time.
 ONSET_WINDOWS_MS = (4, 8, 14, 24, 44, 80)
@@ -23,6 +23,8 @@ STEP_MS = 32
 LOOK_EVERY_MS = 256
 # The noise floor is the quietest moment in this long.
 FLOOR_MEMORY_MS = 8000
+# Under the last bit of a 16-bit file: a stream that has not begun, or a noise gate.
+DIGITAL_SILENCE_DB = -105
 # What lies this far under a sound's peak is its echo, or the room.
 ECHO_DB = 25
 # A sound that is named late is taken to have begun at most this long before.
@@ -31,7 +33,7 @@ LONGEST_WAIT_MS = 3000
 LONGEST_BLOCK_SECONDS = 6
 
 _FLOOR_STEPS = np.arange(-FLOOR_MEMORY_MS // STEP_MS, 0)
-_SILENT_POWER = 10 ** (SILENCE_DB / 10)
+_SILENT_POWER = 10 ** (DIGITAL_SILENCE_DB / 10)
 _STEP_ONSET_FRAMES = STEP_MS // ONSET_FRAMES.hop_ms
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from timbrel.detection.candidates import LOOK_EVERY_MS, Observations, Window
+from timbrel.detection.candidates import DIGITAL_SILENCE_DB, LOOK_EVERY_MS, Observations, Window
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
 from timbrel.detection.policy import Terms, odds_shift
 from timbrel.detection.tracks import UNTAUGHT, Change, Track, Tracker, Vote
 from timbrel.dsp.frames import ONSET_FRAMES
 
-# A sliding window starts a sound only if it is this far over the noise floor, or it is the room.
+# What was not heard to rise out of the room has to be this audible, or it is the room.
 AUDIBLE_DB = 6
 # An untaught sound is worth reporting if it stands this far over what came before.
 NOTICEABLE_DB = 12
@@ -73,9 +73,9 @@ class Decider:
         accepted &= found.now_ms - found.start_ms <= settings.latency_ms
         if settings.min_level is not None:
             accepted &= found.level_db >= settings.min_level
-        voting = accepted
+        has_risen = (window.sort == "onset") & (found.before_db >= DIGITAL_SILENCE_DB)
+        voting = accepted = accepted & (has_risen | (terms.audibility >= AUDIBLE_DB / 10))
         if window.sort == "sliding":
-            accepted &= terms.audibility >= AUDIBLE_DB / 10
             voting = accepted | (self._sustained[labels] & (terms.score > policy.holding_score))
         columns = (
             found.now_ms,

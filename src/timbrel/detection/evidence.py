@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timbrel.detection.candidates import ONSET_WINDOWS, ONSET_WINDOWS_MS, Candidates, Window
+from timbrel.detection.candidates import (
+    DIGITAL_SILENCE_DB,
+    ONSET_WINDOWS,
+    ONSET_WINDOWS_MS,
+    Candidates,
+    Window,
+)
 from timbrel.detection.context import Context
 from timbrel.detection.detector import Detector
 from timbrel.detection.policy import Terms
@@ -17,6 +23,8 @@ SUREST_SCORE = 5
 # Standing further than this out of the room proves no more. A lasting sound that has become the
 # noise floor stands out as far as it comes within this of its taught level.
 CLEAR_DB = 20
+# Held out from so few, examples understate how much a sound varies. Fewer or more are alike.
+FEW_EXAMPLES = (5, 9)
 # Each sliding window keeps this share of the means before it.
 KEPT_SHARE = 0.65
 
@@ -98,25 +106,29 @@ class Examiner:
     ) -> Terms:
         sustained, lasting, window_ms, taught_db, examples = self._traits[labels].T
         one, zero = np.ones(len(labels)), np.zeros(len(labels))
-        past = self._context.before(found.start_ms, found.level_db + scorer.rise_db[labels], labels)
+        peak_db = found.level_db + scorer.rise_db[labels]
+        past = self._context.before(found.start_ms, peak_db, labels)
         score, chance = own.score.clip(-SUREST_SCORE, SUREST_SCORE), own.probability
         lone = one * (len(self._traits) == 1)
-        few = (1 - lone) * (3 / np.sqrt(np.maximum(examples, 4)) - 1)
+        few = (1 - lone) * (3 / np.sqrt(examples.clip(*FEW_EXAMPLES)) - 1)
         contrast_db, audible_db = found.level_db - found.before_db, found.level_db - found.floor_db
+        # Against digital silence even a room's hiss stands out, so that proves nothing.
+        opening = found.before_db < DIGITAL_SILENCE_DB
+        as_taught_db = np.maximum(sustained, opening) * (peak_db - taught_db + CLEAR_DB)
+        audible_db = np.maximum(audible_db, as_taught_db)
+        contrast_db = np.where(opening, audible_db, contrast_db)
         if means is None:
             audible_db = np.maximum(audible_db, contrast_db)
             span = np.log(ONSET_WINDOWS_MS[-1] / ONSET_WINDOWS_MS[0])
             early = one * np.log(ONSET_WINDOWS_MS[-1] / scorer.window.length_ms) / span
             partial, at_onset, means = sustained, zero, np.array((zero, zero))
         else:
-            audible_db = np.maximum(audible_db, sustained * (found.level_db - taught_db + CLEAR_DB))
             early, partial = zero, window_ms > scorer.window.length_ms
             at_onset = self._context.onset_scores(found, labels, SAME_SOUND_MS)
         return Terms(
             one=one,
             score=score,
             shortfall=np.minimum(score, 0),
-            margin=score + (scorer.threshold / scorer.unit).clip(-1, 1)[labels],
             log_probability=np.log(chance + 0.003),
             lead=(1 - lone) * np.log((chance + 0.001) / (1.001 - chance)),
             novelty=own.novelty.clip(-1, 3),

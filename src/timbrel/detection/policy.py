@@ -29,8 +29,6 @@ class Terms(NamedTuple):
     score: np.ndarray
     shortfall: np.ndarray
     """The score, where it is negative."""
-    margin: np.ndarray
-    """The score, counted from where the label and the background are equally near."""
     log_probability: np.ndarray
     lead: np.ndarray
     """The log odds of the label against the others."""

@@ -22,8 +22,8 @@ LONG_PAUSE_MS, PAUSING_SECONDS = 800, 3
 # Its classifier of words saw them whole, so they get roomy windows.
 WORD_WINDOWS_MS = (384, 640, 1024, 2048)
 LASTING_WINDOW_MS = 1024
-# A score of 1 stands for these log odds of the old classifier's.
-ODDS_A_SCORE = 4
+# In the old classifier's log odds: where the threshold lies, and what makes a score of 1.
+THRESHOLD_ODDS, UNIT_ODDS = 2, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,8 @@ class Judge:
         has_background = len(scorer.centroids) > scorer.labels
         return WindowScorer(
             *(window, scorer, known.inverse_temperature),
-            threshold=0 * ones,
-            unit=ones
-            * (ODDS_A_SCORE / known.inverse_temperature if has_background else NO_RIVAL / 4),
+            threshold=ones * has_background * THRESHOLD_ODDS / known.inverse_temperature,
+            unit=ones * (UNIT_ODDS / known.inverse_temperature if has_background else NO_RIVAL / 4),
             typical_novelty=ones * math.log(2),
             typical_remoteness=ones * known.typical_novelty,
             rise_db=0 * ones,

@@ -54,7 +54,7 @@ class Timer:
 
 
 class Recording:
-    """The examples of one label that were made in one sitting."""
+    """The examples of one label that were made in one run."""
 
     def __init__(self, folder: Path, label: str) -> None:
         self.label = check_label(label)
@@ -69,7 +69,7 @@ class Recording:
         return self.paths[-1]
 
     def undo(self) -> Path | None:
-        """Deletes the newest example of this sitting. Older files are never touched."""
+        """Deletes the newest example of this run. Older files are never touched."""
         if not self.paths:
             return None
         self.paths[-1].unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """Copies of a clip as other rooms, microphones and days would give it. All of it is synthetic."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -34,6 +34,10 @@ SPEED_SPREAD = 0.05
 HEADSET_FILTER = (7400, 60)
 NOISES = 8
 NOISE_SECONDS = 2
+DENOISING_HOP_SECONDS = 0.004
+CODEC_HOP_SECONDS = (0.003, 0.012)
+CODEC_TOP_HZ = (9000, 16_000)
+CODEC_RANGE_DB = (35, 65)
 
 
 def is_headset(room: int) -> bool:
@@ -142,3 +146,32 @@ def elsewhere(
         mixed *= level
         mixed[before : before + len(played)] += played
         yield mixed
+
+
+def _filtered(
+    samples: np.ndarray, hop: int, gain: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Through a filter that changes with time: `gain` is given the (frames, bins) power."""
+    padded = np.pad(samples, (hop, 2 * hop - len(samples) % hop)).reshape(-1, hop)
+    window = np.sin(np.pi * (np.arange(2 * hop) + 0.5) / (2 * hop)).astype(np.float32)
+    spectra = np.fft.rfft(np.hstack((padded[:-1], padded[1:])) * window, norm="ortho")
+    power = np.square(np.abs(spectra)) + np.float32(1e-20)
+    # Averaging over neighbouring bins keeps chance peaks from passing as tones.
+    power[:, 1:-1] = (power[:, :-2] + power[:, 1:-1] + power[:, 2:]) / 3
+    frames = np.fft.irfft(spectra * gain(power), norm="ortho") * window
+    return (frames[:-1, hop:] + frames[1:, :hop]).ravel()[: len(samples)].astype(np.float32)
+
+
+def without_noise(samples: np.ndarray, noise_length: int, rate: int) -> np.ndarray:
+    """The clip as a quiet room would give it, by a Wiener filter. It opens with its noise."""
+    hop = quick_size(rate * DENOISING_HOP_SECONDS)
+    noisy = slice(1, max(noise_length // hop, 2))
+    return _filtered(samples, hop, lambda p: np.maximum(1 - 3 * p[noisy].mean(axis=0) / p, 0.02))
+
+
+def lossy(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """As a small MP3 has it: without its top or its faintest parts, and with attacks smeared."""
+    hop = quick_size(rate * rng.uniform(*CODEC_HOP_SECONDS))
+    kept = np.fft.rfftfreq(2 * hop, 1 / rate) < rng.uniform(*CODEC_TOP_HZ)
+    least = 10 ** (-rng.uniform(*CODEC_RANGE_DB) / 10)
+    return _filtered(samples, hop, lambda power: kept & (power > least * power.max()))

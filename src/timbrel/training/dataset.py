@@ -43,8 +43,10 @@ class Piece:
     sounds: list[tuple[float, float]]
     """Each separate sound in it."""
     pause_seconds: float
-    parts: list[np.ndarray] = field(default_factory=list)
-    """Points of its separate hits, and of one cut short: as files of single hits would be."""
+    shortened: list[np.ndarray] = field(default_factory=list)
+    """The point of a single hit, cut short."""
+    hits: list[np.ndarray] = field(default_factory=list)
+    """For a row of hits, `points` for each of them alone."""
 
 
 @dataclass
@@ -83,13 +85,27 @@ def _room_around(example: Example, recipe: Recipe) -> np.ndarray | None:
         return room_of(first_piece(*read_audio(example.path, *span), recipe.top_hz), marked=True)
 
 
-def _hits(
-    piece: Piece, samples: np.ndarray, rate: int, rng: np.random.Generator
+def _points(
+    samples: np.ndarray, rate: int, recipe: Recipe, copies: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    starts = [round((start - piece.whole[0]) * rate) for start, _ in piece.sounds]
-    hits = evenly(np.split(samples, np.maximum(starts, 0))[1:], MOST_HITS)
-    shortened = hits[0][: round(rng.uniform(*SHORTENED_SECONDS) * rate)]
-    return [shortened, *(hits if len(hits) > 2 else [])]
+    """Of the sound's augmented copies."""
+    copied = elsewhere(samples - samples.mean(), rate, copies, rng)
+    return [recipe.point(first_piece(copy, rate, recipe.top_hz)) for copy in copied]
+
+
+def _measure_hits(
+    piece: Piece, samples: np.ndarray, rate: int, recipe: Recipe, rng: np.random.Generator
+) -> None:
+    starts = [max(round((start - piece.whole[0]) * rate), 0) for start, _ in piece.sounds]
+    hits = evenly(np.split(samples, starts)[1:], MOST_HITS)
+
+    def point(part: np.ndarray) -> np.ndarray:
+        return recipe.point(first_piece(part, rate, recipe.top_hz))
+
+    if len(hits) == 1:
+        piece.shortened = [point(hits[0][: round(rng.uniform(*SHORTENED_SECONDS) * rate)])]
+    elif len(hits) > 2:
+        piece.hits = [np.vstack((point(hit), *_points(hit, rate, recipe, 3, rng))) for hit in hits]
 
 
 def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
@@ -141,9 +157,7 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
         piece.level_db = loudest_db(samples, rate)
         rng = np.random.default_rng([number, *digest.digest()])
         wanted = copies if len(kept) < 4 else 2
-        copied = elsewhere(samples - samples.mean(), rate, wanted, rng)
-        sounds = (first_piece(copy, rate, recipe.top_hz) for copy in copied)
-        piece.points = np.vstack((piece.points, *map(recipe.point, sounds)))
-        parts = _hits(piece, samples, rate, rng) if piece.kind == "hit" and wanted else []
-        piece.parts = [recipe.point(first_piece(part, rate, recipe.top_hz)) for part in parts]
+        piece.points = np.vstack((piece.points, *_points(samples, rate, recipe, wanted, rng)))
+        if piece.kind == "hit" and len(samples):
+            _measure_hits(piece, samples, rate, recipe, rng)
     return Clip(example, digest.digest(), kept)

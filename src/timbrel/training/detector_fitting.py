@@ -30,6 +30,10 @@ SLIDING_MS = (256, 512, 1024)
 HELD_SHARE = 0.85
 # A sound that is no hit, and is longer than this, can hold onsets of its own.
 SUSTAINED_SECONDS = 0.3
+# Where the background resembles a label, its threshold gives way: by at most this much, and
+# until its clearest candidates have these scores in the windows that suit it.
+MOST_GIVING_WAY = 0.6
+CLEAR_SCORE = {"onset": 0.6, "sliding": 1.6}
 LONGEST_BODY_MS = 110
 LONGEST_PAUSE_MS = 800
 # Of the user's `_background`, up to this many pieces of eight seconds are listened to.
@@ -154,8 +158,15 @@ def _rows(
 def _assembled(
     fitted: list[FittedWindow], fold: int | None, recipe: Recipe, profiles: list[Profile]
 ) -> Detector:
-    full_db, scorers = fitted[len(ONSET_WINDOWS) - 1].levels_db, []
-    for final, trials, levels_db in fitted:
-        rise_db = (full_db - levels_db).astype(np.float32) * (final.window.sort == "onset")
-        scorers.append(replace(final if fold is None else trials[fold], rise_db=rise_db))
+    last_onset, scorers = fitted[len(ONSET_WINDOWS) - 1], []
+    for one in fitted:
+        window, scorer = one.final.window, one.final if fold is None else one.trials[fold]
+        if window.sort == "onset":
+            measure, serves = last_onset, [not profile.sustained for profile in profiles]
+        else:
+            measure, serves = one, [profile.window_ms == window.length_ms for profile in profiles]
+        giving_way = (CLEAR_SCORE[window.sort] - measure.clear_scores).clip(0, MOST_GIVING_WAY)
+        threshold = scorer.threshold - scorer.unit * giving_way * np.array(serves)
+        rise_db = (measure.levels_db - one.levels_db).astype(np.float32)
+        scorers.append(replace(scorer, threshold=threshold, rise_db=rise_db))
     return Detector(recipe, tuple(scorers), tuple(profiles), fitted_policy("current"))

@@ -119,7 +119,7 @@ def _testable(folds: list[Fold], examples: list[Example], labels: list[str]) -> 
     if untested := sorted(set(labels) - tested):
         _warn(f"Too few clips to test {_some(untested)}: no other fold can teach the label.")
     if len(labels) == 1:
-        _warn("With one label `nearest` cannot be wrong. Judge it by the share called unknown.")
+        _warn("With one label `nearest` cannot be wrong. Go by the share called unknown.")
     return kept
 
 

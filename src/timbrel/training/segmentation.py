@@ -10,7 +10,7 @@ import numpy as np
 
 from timbrel.dsp.matrices import pooling
 from timbrel.dsp.segments import END_FRAMES, FRAME_SECONDS
-from timbrel.features.sound import NO_POWER, Sound
+from timbrel.features.sound import FLOOR_POWER, NO_POWER, TRIM_POWER, Sound
 from timbrel.model.summary import Kind
 
 ACTIVE_DB = -20
@@ -19,16 +19,18 @@ LASTING_FILL = 0.6
 # A held note is lasting however short, once there is time to hear that it holds.
 STEADY_SECONDS = 0.3
 STEADY_CHANGE = 0.125
+BEEP_SECONDS = 0.06
 # A stomp or a beatbox snare swells before it peaks. What sets it apart from a word is no voice.
 SWELLING_HIT_SECONDS = 0.42
 VOICE_PERIODS = np.linspace(1 / 400, 1 / 80, 60)
 VOICE_TOP_HZ = 1600
 VOICED_COMB = 0.7
-# The room is what fills a clip's quieter moments, if sounds stand this far out of it.
+# The room is what fills most of a clip at one level, if sounds stand out of it: ratios of power.
 ROOM_BANDS = 8
-ROOM_QUANTILE = 0.3
-ROOM_SHARE = 0.45
-STANDING_OUT = 10
+ROOM_QUANTILES, ROOM_RANGE = (0.25, 0.6), 4
+STANDING_OUT = 15
+# A marked recording may be nearly all sounds.
+MARKED_ROOM_QUANTILE = 0.3
 # In a row, a sound is odd if it is this many times as far from the typical one as most are.
 ODD_RATIO = 3
 LEAST_ODD = 0.25
@@ -48,7 +50,7 @@ class Shape:
 def _smoothed_bands(sound: Sound) -> np.ndarray:
     bands = sound.full_mel[:, : sound.bands] @ pooling(sound.bands, ROOM_BANDS)
     padded = np.concatenate((bands[:1], bands, bands[-1:]))
-    return (padded[:-2] + padded[1:-1] + padded[2:]) / 3 + NO_POWER
+    return (padded[:-2] + padded[1:-1] + padded[2:]) / 3 + FLOOR_POWER * bands.max() + NO_POWER
 
 
 def room_of(sound: Sound, *, marked: bool = False) -> np.ndarray | None:
@@ -57,10 +59,13 @@ def room_of(sound: Sound, *, marked: bool = False) -> np.ndarray | None:
     A clip with nothing that stands out is itself the sound, unless it has been `marked`.
     """
     bands = _smoothed_bands(sound)
-    room = np.quantile(bands, ROOM_QUANTILE, axis=0)
-    height = (bands / room).mean(axis=1)
-    surrounds = np.mean(height < 2) > ROOM_SHARE and len(bands) > 2 * END_FRAMES
-    return room if marked or (surrounds and height.max() > STANDING_OUT) else None
+    if marked:
+        return np.quantile(bands, MARKED_ROOM_QUANTILE, axis=0)
+    bands = bands[bands.sum(axis=1) >= TRIM_POWER * bands.sum(axis=1).max()]
+    low, high = np.quantile(bands.sum(axis=1), ROOM_QUANTILES)
+    room = np.quantile(bands, ROOM_QUANTILES[1], axis=0)
+    surrounds = high < ROOM_RANGE * low and len(bands) > 2 * END_FRAMES
+    return room if surrounds and (bands / room).max() > STANDING_OUT else None
 
 
 def _over_room(sound: Sound, room: np.ndarray | None) -> np.ndarray:
@@ -69,7 +74,9 @@ def _over_room(sound: Sound, room: np.ndarray | None) -> np.ndarray:
         return sound.energy
     bands = _smoothed_bands(sound)[sound.span]
     clear = np.maximum(bands - 3 * room, 0)
-    share = clear.sum(axis=1) / bands.sum(axis=1) * ((bands / room).mean(axis=1) > 2.5)
+    # A machine clatters, so a sound has to come at least halfway, in dB, to the highest one.
+    height = (bands / room).max(axis=1)
+    share = clear.sum(axis=1) / bands.sum(axis=1) * (height > max(np.sqrt(height.max()), 5))
     energy = sound.energy * share
     return energy / energy.max() if energy.any() else sound.energy
 
@@ -94,7 +101,9 @@ def _row_of_attacks(level_db: np.ndarray) -> list[tuple[int, int]]:
         or np.median(level_db[attacks[0] : attacks[-1]]) > -11
     ):
         return []
-    return strong
+    # A beep holds its level where a stroke dies away, and a burst of beeps is one sound.
+    held = [np.sum(level_db[a:b] > level_db[a:b].max() - 1.5) for a, b in strong]
+    return strong if np.median(held) * FRAME_SECONDS < BEEP_SECONDS else []
 
 
 def _is_voiced(sound: Sound, run: slice) -> bool:

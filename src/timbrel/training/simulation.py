@@ -13,7 +13,7 @@ from timbrel.audio.files import read_audio
 from timbrel.detection.candidates import Candidates, Observations, Window, find_all
 from timbrel.features.recipe import Recipe
 from timbrel.training import background
-from timbrel.training.augmentation import CLOSE_UP, in_rooms, noise
+from timbrel.training.augmentation import CLOSE_UP, in_rooms, lossy, noise, without_noise
 
 OWN, IGNORED, OTHER = 1, 0, -1
 """A candidate is the sound itself; teaches nothing; or is its tail, a fragment or the room."""
@@ -24,6 +24,8 @@ SHORT_LEAD_SECONDS = 0.08
 # A sound starts where it first comes within 17 dB of its peak. An onset this near is its own.
 START_POWER = 0.02
 OWN_ONSET_MS = (-10, 30)
+# One as early as this is a rustle or a pre-echo: it is the sound only once its window holds it.
+EARLY_ONSET_MS = -28
 # Onsets further off are false triggers: free examples of what to stay quiet about.
 NEAR_ONSET_MS = (-100, 50)
 # A sound's body lasts while it is within 7 dB of its loudest.
@@ -39,6 +41,10 @@ MOST_TAILS = 3
 STROKE_SECONDS = (0.1, 0.35)
 # A stream may open, or a noise gate, with a sound or with nothing but the room.
 GATED_SHARE = 0.1
+# The share of takes that seem to have been through a lossy codec.
+CODED_SHARE = 0.2
+# Half the takes of a sound with noise within 25 dB of it are played without that noise.
+NOISY_POWER = 0.003
 # How far under the sound's loudest moment each of them lies.
 BACKGROUND_DB = (6, 35)
 TAIL_DB = (-9, 9)
@@ -118,6 +124,17 @@ def _start_sample(samples: np.ndarray, rate: int, excerpt: Excerpt) -> int:
     return lead + int(np.argmax(envelope >= least)) * rate // 1000
 
 
+def _in_quiet(
+    samples: np.ndarray, start: int, end: int, rate: int, excerpt: Excerpt
+) -> np.ndarray | None:
+    """The excerpt without its noise, if that is loud enough to hide a part of the sound."""
+    lead = start - int(SHORT_LEAD_SECONDS * rate)
+    if excerpt.marked or lead < rate // 10:
+        return None
+    noisy = samples[:lead].var() > NOISY_POWER * _envelope(samples[start:end], rate, 24).max()
+    return without_noise(samples, lead, rate) if noisy else None
+
+
 def _faded(samples: np.ndarray, rise: int, fall: int) -> np.ndarray:
     place = np.arange(len(samples), dtype=np.float32)
     return samples * np.minimum(np.minimum((place + 1) / (rise + 1), place[::-1] / fall), 1)
@@ -153,9 +170,11 @@ def simulate(excerpt: Excerpt, takes: int, short: bool, setup: Setup) -> Stream:
     start = _start_sample(samples, rate, excerpt)
     end = max(min(round((excerpt.end - excerpt.lead) * rate), len(samples)), start + 1)
     windows = tuple(w for w in setup.windows if w.sort == "onset" or not short)
+    quiet = _in_quiet(samples, start, end, rate, excerpt)
     if short:
         skipped = max(start - int(SHORT_LEAD_SECONDS * rate), 0)
-        samples = samples[skipped : start + int(SHORT_TAKE_SECONDS * rate)]
+        kept = slice(skipped, start + int(SHORT_TAKE_SECONDS * rate))
+        samples, quiet = samples[kept], None if quiet is None else quiet[kept]
         start, end = start - skipped, min(end - skipped, len(samples))
     samples = _faded(samples, start // 4 * (start > rate // 25), rate // 100)
     power = _envelope(samples[start:end], rate, 24).max()
@@ -163,6 +182,8 @@ def simulate(excerpt: Excerpt, takes: int, short: bool, setup: Setup) -> Stream:
 
     plain = int(np.ceil(PLAIN_SHARE * takes))
     played = [(samples, 1.0)] * plain + in_rooms(samples, rate, takes - plain, CLOSE_UP, rng)
+    if quiet is not None:
+        played[1::2] = in_rooms(quiet, rate, takes // 2, CLOSE_UP, rng)
     longest = max(window.length_ms for window in windows) * rate // 1000
     spare = max(longest - (end - start), 0) // 2
     before = int(SHORT_LEAD_SECONDS * rate) if short else spare + int(0.35 * rate)
@@ -173,6 +194,8 @@ def simulate(excerpt: Excerpt, takes: int, short: bool, setup: Setup) -> Stream:
         scene = _surroundings(power * (1 if take else 1e-4), at + after, at, setup, tails, rng)
         heard = copy[max(first - at, 0) : first + after]
         scene[max(at - first, 0) :][: len(heard)] += heard
+        if take and rng.random() < CODED_SHARE:
+            scene = lossy(scene, rate, rng)
         if take and rng.random() < GATED_SHARE:
             opening = at - rng.integers(rate // 250) if short else at // 3
             scene[:opening] = 0
@@ -226,7 +249,10 @@ class _Truth:
         late_ms = found.start_ms + 2 - starts[take]
         own = (late_ms > OWN_ONSET_MS[0]) & (late_ms < OWN_ONSET_MS[1])
         own[1:] &= ~own[:-1] | (take[1:] != take[:-1])
-        return np.select([own, late_ms > NEAR_ONSET_MS[1]], [OWN, OTHER], IGNORED)
+        early = (late_ms > EARLY_ONSET_MS) & (late_ms <= OWN_ONSET_MS[0])
+        held_ms = found.now_ms - starts[take]
+        other = (late_ms > NEAR_ONSET_MS[1]) | ((late_ms > EARLY_ONSET_MS) & (held_ms < -2))
+        return np.select([other, own | (early & (held_ms > 4))], [OTHER, OWN], IGNORED)
 
     def _share(self, window: Window, found: Candidates) -> np.ndarray:
         """How much of the sound each window holds, against the most that one can hold."""

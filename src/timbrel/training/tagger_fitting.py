@@ -29,6 +29,8 @@ PLAN = Plan(shrinkage=(0.15, 0.65), most_points=6000, leeway=3)
 BACKGROUND_CODE = -1
 # An untouched example counts as much as this many augmented copies.
 CLEAN_WEIGHT = 3
+# A label with no more files than this was recorded in takes, and learns each hit in them too.
+FEW_TAKES = 5
 # Background is many different sounds, so it is split into classes of about this many points.
 POINTS_A_CLUSTER = 25
 MOST_CLUSTERS = 12
@@ -36,8 +38,8 @@ MOST_CLUSTERS = 12
 FAMILIAR_SHARE = 0.945
 # A lone label has only its limit to keep near relations out, so it gives up more of its copies.
 LONE_FAMILIAR_SHARE = 0.75
-# Copies of one clip differ less than two clips do, so their novelty is let run this much higher.
-LONE_CLIP_NOVELTY = 0.7
+# Copies of one clip differ less than two clips do, so both limits are eased by this much.
+LONE_CLIP_NOVELTY, LONE_CLIP_MARGIN = 0.7, 0.5
 # The background gives way to a label until this share of its held-out points beats it.
 OVER_BACKGROUND_SHARE = 0.98
 # The tree has to be better by this many standard errors before it is worth its size.
@@ -123,16 +125,26 @@ class TaggerFitter:
         prints = [clip.fingerprint for clip in self.clips]
         recordings = [clip.recording for clip in self.clips]
         folds, self._unproven = deal_recordings(recordings, prints, self.codes, FOLDS)
+        few = {code for code, count in Counter(self.codes).items() if count <= FEW_TAKES}
         blocks = [
-            (number, np.vstack((piece.points[: copies + 1], *piece.parts)))
+            (number, points)
             for number, clip in enumerate(self.clips)
             for piece in clip.pieces
+            for points in (
+                np.vstack((piece.points[: copies + 1], *piece.shortened)),
+                *(piece.hits if self.codes[number] in few else ()),
+            )
         ]
+        block_of = np.arange(len(blocks)).repeat([len(points) for _, points in blocks])
         self._clip_of = np.concatenate([[number] * len(points) for number, points in blocks])
         codes, dealt = np.array(self.codes)[self._clip_of], np.array(folds)[self._clip_of]
-        # Of a label with one clip, only copies can be held out.
-        lone = [code for code in self._unproven if len(set(dealt[codes == code])) == 1]
-        self._has_lone_clip = bool(set(lone) - {BACKGROUND_CODE})
+        # Of a label with one clip, only its pieces or else their copies can be held out.
+        self._has_lone_clip = False
+        for own in (codes == code for code in self._unproven):
+            if len(set(dealt[own])) == 1:
+                in_one = len(set(block_of[own])) < 3
+                dealt[own] = (np.arange(len(codes)) if in_one else block_of)[own] % FOLDS
+                self._has_lone_clip |= bool(in_one and codes[own][0] != BACKGROUND_CODE)
         numbers: dict[bytes, int] = {}
         return LabelledPoints(
             points=np.concatenate([points for _, points in blocks]),
@@ -141,7 +153,7 @@ class TaggerFitter:
             groups=np.array([numbers.setdefault(one, len(numbers)) for one in prints])[
                 self._clip_of
             ],
-            folds=np.where(np.isin(codes, lone), np.arange(len(codes)) % FOLDS, dealt),
+            folds=dealt,
             clean=np.concatenate([np.arange(len(points)) == 0 for _, points in blocks]),
         )
 
@@ -158,7 +170,8 @@ class TaggerFitter:
             np.quantile(held_out[own.codes == c, c], 1 - OVER_BACKGROUND_SHARE)
             for c in range(labels)
         )
-        return fitter.scorer("centroid"), tuple(min(float(margin), 0.0) for margin in least)
+        leeway = LONE_CLIP_MARGIN * self._has_lone_clip
+        return fitter.scorer("centroid"), tuple(min(float(margin), 0) - leeway for margin in least)
 
     def _fit_once(self, name: str) -> Fitted:
         classifier, data, labels = cast(ClassifierName, name), self._fitter.data, len(self.labels)

@@ -22,8 +22,10 @@ BACKGROUND_WEIGHT, OWN_BACKGROUND_WEIGHT = 0.5, 0.25
 POINTS_A_CLUSTER, MOST_CLUSTERS = 30, 16
 # A label's threshold is the mean margin of the background's closest candidates: so many a minute.
 CLOSEST_A_MINUTE = 4
-# A background that resembles a label gives way, until this share of the label's candidates pass.
-LEAST_PASSING_SHARE = 0.2
+# Sliding windows are few, so their threshold is trusted less: it is shrunk to this share.
+THRESHOLD_SHARE = {"onset": 1.0, "sliding": 0.3}
+# The score of a label's clearest candidates is this quantile of its held-out ones.
+CLEAR_QUANTILE = 0.7
 # A score of 1 is this share of the way from the background's usual margin to the threshold.
 UNIT_SHARE = 0.5
 
@@ -45,6 +47,7 @@ class FittedWindow(NamedTuple):
     """For each fold, the one that has not seen it."""
     levels_db: np.ndarray
     """Each label's mean level in this window."""
+    clear_scores: np.ndarray
 
 
 def fit_window(
@@ -67,10 +70,9 @@ def fit_window(
         mine = (values[codes == code, code] for code in range(labels))
         return np.array([np.quantile(v, quantile) if len(v) else 0 for v in mine], np.float32)
 
-    passing = typical(margins(held), 1 - LEAST_PASSING_SHARE)
     final = WindowScorer(
         *(window, fitter.scorer(classifier), _inverse_temperature(held, codes, labels)),
-        threshold=np.minimum(threshold, np.maximum(passing, 0)).astype(np.float32),
+        threshold=(THRESHOLD_SHARE[window.sort] * threshold).astype(np.float32),
         unit=unit.astype(np.float32),
         typical_novelty=typical(np.log1p(held.learned)),
         typical_remoteness=typical(np.log(held.overall + 0.1)),
@@ -78,7 +80,8 @@ def fit_window(
     )
     trials = [replace(final, scorer=fitter.scorer(classifier, fold)) for fold in range(FOLDS)]
     sums = np.bincount(codes, rows.candidates.level_db[own], labels)
-    return FittedWindow(final, trials, sums / np.bincount(codes, minlength=labels).clip(1))
+    levels_db = sums / np.bincount(codes, minlength=labels).clip(1)
+    return FittedWindow(final, trials, levels_db, typical(final.scores(held).score, CLEAR_QUANTILE))
 
 
 def _labelled(rows: Rows, shipped: Sample, labels: int) -> LabelledPoints:
