@@ -40,7 +40,7 @@ from timbrel.audio.files import read_audio
 from timbrel.events import UNKNOWN
 from timbrel.training.train import train_many
 
-SETS = ("esc10", "fsdd", "drums", "instruments", "body")
+SETS = ("esc10", "fsdd", "drums", "instruments", "body", "kitchen")
 FEW_SETS = ("esc10", "fsdd")
 PEERS = ("pyAudioAnalysis", "librosa MFCC", "openSMILE ComParE")
 FEW_EXAMPLES = 5

@@ -6,8 +6,10 @@ right. What is needed to answer is then searched for, by running the real detect
 With --models, a folder of format 1 models, it fits the policy that those are migrated to.
 """
 
+import multiprocessing
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from multiprocessing.pool import Pool
 from pathlib import Path
 from statistics import mean, median
 
@@ -25,12 +27,13 @@ from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
 from timbrel.detection.policy import POLICY_FILE, Policy, Rule, Terms, fitted_policy
 
-SHARED = "one score shortfall novelty remoteness audibility taught_share performing untaught usual_score untaught_performing score_performing"
+SHARED = "one score shortfall novelty remoteness audibility taught_share performing"
+SHARED += " untaught usual_score untaught_performing lone_performing"
 FITTED_TERMS = {
     (
         "onset",
         "taught",
-    ): f"{SHARED} lone lasting partial contrast faintness few few_performing early early_score",
+    ): f"{SHARED} lone lasting partial contrast faintness few early early_score",
     ("onset", "right"): "one log_probability lead remoteness faintness few early",
     (
         "sliding",
@@ -42,21 +45,24 @@ FITTED_TERMS = {
 FIRST_GUESS = {
     **{
         ("onset", ms): odds
-        for ms, odds in zip(ONSET_WINDOWS_MS, (2.8, 1.4, 1.4, 1.2, 0.6, 0.8), strict=True)
+        for ms, odds in zip(ONSET_WINDOWS_MS, (2.8, 1.6, 1.8, 1.6, 0.8, 1.2), strict=True)
     },
-    **{("onset", term): 0 for term in ("lone", "early_performing", "taught_share")},
+    **{("onset", term): 0 for term in ("early_performing", "taught_share")},
+    ("onset", "lone"): 2,
     ("onset", "few"): -6,
     ("onset", "few_performing"): 8,
-    ("onset", "early_few"): 2.4,
-    ("onset", "partial"): 1.2,
+    ("onset", "early_few"): 3.5,
+    ("onset", "partial"): 1.8,
     ("sliding", "one"): 0.5,
     ("sliding", "lasting"): 0,
-    ("sliding", "lone"): 0.8,
-    ("sliding", "partial"): 0,
-    ("holding", "score"): -0.25,
+    ("sliding", "lone"): 0.6,
+    ("sliding", "lone_performing"): 1,
+    ("sliding", "partial"): 0.8,
+    ("sliding", "taught_share"): 0,
+    ("holding", "score"): 0.2,
 }
 # Terms with a small range need larger steps.
-STEP_SIZES = {"score": 0.3, "few": 2, "few_performing": 3, "early_few": 3}
+STEP_SIZES = {"score": 0.3, "few": 2, "few_performing": 3, "early_few": 3, "lone_performing": 4}
 LEAST_SCORE = -1.5
 
 
@@ -73,32 +79,32 @@ class Goal:
 GOALS = {
     "words-over": Goal(1, 0.9, 100, 4),
     "hits-over": Goal(2, 0.74, 40, 9),
-    "watch": Goal(1.5, 0.64, 3000, 3.2),
+    "watch": Goal(1.5, 0.63, 3000, 3.4),
     "amateur": Goal(2, 0.875, 25, 45),
     "laptop": Goal(2, 0.75, 80, 45),
     "beatbox": Goal(1, 0.945, 9, 20),
     "body": Goal(0.5, 0.885, 9, 12),
     "words-digits": Goal(0.5, 0.97, 100, 10),
-    "scenes": Goal(1, 0.875, 950, 100),
-    "lone": Goal(1.5, 0.8, 400, 12),
-    "fast-drums": Goal(1, 0, 40, 60),
+    "scenes": Goal(1, 0.875, 950, 110),
+    "lone": Goal(1, 0, 400, 12),
+    "fast-drums": Goal(1, 0, 50, 150),
 }
 # A migrated model has to hear as it did in release 0.1.0, and be no more easily set off.
 FORMAT_1_GOALS = {
     "words-over": Goal(0.5, 0.58, 150, 20),
-    "hits-over": Goal(0.5, 0.56, 40, 80),
+    "hits-over": Goal(0.5, 0.56, 200, 100),
     "watch": Goal(0.5, 0.26, 3000, 25),
     "amateur": Goal(1, 0.70, 30, 60),
     "laptop": Goal(0.5, 0.31, 80, 60),
-    "beatbox": Goal(2, 0.945, 14, 60),
-    "body": Goal(2, 0.88, 30, 80),
+    "beatbox": Goal(3, 0.96, 14, 60),
+    "body": Goal(3, 0.87, 40, 100),
     "words-digits": Goal(1, 0.96, 150, 20),
     "scenes": Goal(1, 0.87, 1000, 100),
 }
 OTHER_GOAL = Goal(0.25, 0, 1500, 60)
 # Among a task's thousand weighted sounds, a false candidate weighs this much for each hour that
 # it comes in, over the false events an hour that the task's family may have.
-FALSE_WEIGHT = 3
+FALSE_WEIGHT = 30
 
 
 @dataclass
@@ -124,6 +130,10 @@ class Trial:
     @property
     def hours(self) -> float:
         return sum(map(streamkit.hours, self.everyday))
+
+
+SHARED_TRIALS: list[Trial] = []
+"""Too large to send for each run, so the processes that replay them are forked with them."""
 
 
 def run_trial(tasks: list[Path], seed: int, everyday: list[Path], saved: Path | None) -> Trial:
@@ -197,7 +207,7 @@ def examples(trials: list[Trial], sort: str) -> tuple[np.ndarray, ...]:
                     kept = np.exp(2 * Terms(*one.terms).score - 1).clip(0.02, 1)
                     taught = right = np.zeros(len(kept), bool)
                     counts = rng.random(len(kept)) < kept
-                    weights = FALSE_WEIGHT * 10 * goal.weight / goal.false_per_hour / kept
+                    weights = FALSE_WEIGHT * goal.weight / goal.false_per_hour / kept
                     weights /= models[trial.family] * trial.hours
                 counts &= one.labels == one.probabilities.argmax(axis=1)
                 parts.append((one.terms.T[counts], taught[counts], right[counts], weights[counts]))
@@ -239,58 +249,61 @@ def policy_of(rules: dict[str, Rule], numbers: dict) -> Policy:
     )
 
 
-def figures(trials: list[Trial], policy: Policy) -> dict[str, tuple[float, float, list[float]]]:
-    """For each family: its F1, its delay, and each model's false events an hour."""
-    scores, false = defaultdict(list), defaultdict(lambda: defaultdict(list))
-    for trial in trials:
-        detector = replace(trial.detector, policy=policy)
+def replay(trial: Trial, policy: Policy) -> tuple[list[streamkit.Figures], float]:
+    """The figures of each take, and the false events an hour."""
+    detector, scores = replace(trial.detector, policy=policy), []
 
-        def tracks(heard: Heard, detector: Detector = detector) -> list:
-            decider = Decider(detector, Settings())
-            return sounds_in(decider.decide(heard.evidence, heard.levels_db) + decider.close())
+    def tracks(heard: Heard) -> list:
+        decider = Decider(detector, Settings())
+        return sounds_in(decider.decide(heard.evidence, heard.levels_db) + decider.close())
 
-        for task, heard in trial.takes.items():
-            times = ((t.vote.label, t.start_ms, t.end_ms, t.vote.now_ms) for t in tracks(heard))
-            sounds = [
-                streamkit.Sound(trial.labels[n], *(ms / 1000 for ms in rest)) for n, *rest in times
-            ]
-            scores[trial.family].append(streamkit.score(task, trial.labels, sounds))
-        false[trial.family][task].append(
-            sum(len(tracks(heard)) for heard in trial.everyday) / trial.hours
-        )
+    for task, heard in trial.takes.items():
+        times = ((t.vote.label, t.start_ms, t.end_ms, t.vote.now_ms) for t in tracks(heard))
+        sounds = [streamkit.Sound(trial.labels[n], *(ms / 1000 for ms in own)) for n, *own in times]
+        scores.append(streamkit.score(task, trial.labels, sounds))
+    return scores, sum(len(tracks(heard)) for heard in trial.everyday) / trial.hours
+
+
+def replay_shared(number: int, policy: Policy) -> tuple[list[streamkit.Figures], float]:
+    return replay(SHARED_TRIALS[number], policy)
+
+
+def figures(pool: Pool, policy: Policy) -> dict[str, tuple[float, float, float]]:
+    """For each family: its F1, its delay, and its false events an hour."""
+    scores, false = defaultdict(list), defaultdict(list)
+    replayed = pool.starmap(replay_shared, [(n, policy) for n in range(len(SHARED_TRIALS))], 2)
+    for trial, (takes, per_hour) in zip(SHARED_TRIALS, replayed, strict=True):
+        scores[trial.family] += takes
+        false[trial.family].append(per_hour)
     return {
-        family: (
-            mean(one.f1 for one in own),
-            median(one.delay_ms or 0 for one in own),
-            list(map(mean, false[family].values())),
-        )
-        for family, own in scores.items()
+        name: (mean(f1 for f1, _ in own), median(ms or 0 for _, ms in own), mean(false[name]))
+        for name, own in scores.items()
     }
 
 
-def worth(results: dict[str, tuple[float, float, list[float]]], goals: dict[str, Goal]) -> float:
+def worth(results: dict[str, tuple[float, float, float]], goals: dict[str, Goal]) -> float:
     total = 0.0
-    for family, (f1, delay_ms, rates) in results.items():
+    for family, (f1, delay_ms, per_hour) in results.items():
         goal = goals[family]
-        late, false = max(delay_ms, 0) / goal.delay_ms, mean(rates) / goal.false_per_hour
+        late, false = max(delay_ms, 0) / goal.delay_ms, per_hour / goal.false_per_hour
         total += goal.weight * (f1 / 2 - 0.01 * false - 0.005 * min(late, 2))
         total -= 4 * max(goal.f1 - f1, 0) + 0.1 * np.log(max(late, 1)) * goal.weight
-        total -= 0.1 * max(false - 1, 0) * goal.weight
+        total -= 0.5 * max(false - 1, 0) * goal.weight
     return total
 
 
-def search(trials: list[Trial], rules: dict[str, Rule]) -> Policy:
+def search(pool: Pool, rules: dict[str, Rule]) -> Policy:
     """Moves one number at a time, in ever smaller steps, for as long as that helps."""
-    numbers, goals = dict(FIRST_GUESS), {trial.family: trial.goal for trial in trials}
-    best = worth(figures(trials, policy_of(rules, numbers)), goals)
-    for step in (0.8, 0.4, 0.2):
+    numbers, goals = dict(FIRST_GUESS), {trial.family: trial.goal for trial in SHARED_TRIALS}
+    best = worth(figures(pool, policy_of(rules, numbers)), goals)
+    for step in (0.5, 0.25):
         for key in FIRST_GUESS:
             start = numbers[key]
             for move in (step, -step):
                 while numbers[key] == start or (numbers[key] - start) * move > 0:
                     tried = numbers | {key: numbers[key] + move * STEP_SIZES.get(key[1], 1)}
                     if (
-                        value := worth(figures(trials, policy_of(rules, tried)), goals)
+                        value := worth(figures(pool, policy_of(rules, tried)), goals)
                     ) <= best + 0.002:
                         break
                     numbers, best = tried, value
@@ -312,9 +325,11 @@ if __name__ == "__main__":
     raise SystemExit  # TEMP
     rules = {sort: fit_chances(trials, sort) for sort in ("onset", "sliding")}
     drop_hopeless(trials, rules["onset"])
-    policy = search(trials, rules)
-    for family, (f1, delay_ms, rates) in figures(trials, policy).items():
-        print(f"{family}: F1 {f1:.3f} at {delay_ms:.0f} ms, {mean(rates):.1f} false an hour")
+    SHARED_TRIALS += trials
+    with multiprocessing.get_context("fork").Pool() as pool:
+        policy = search(pool, rules)
+        for family, (f1, delay_ms, per_hour) in figures(pool, policy).items():
+            print(f"{family}: F1 {f1:.3f} at {delay_ms:.0f} ms, {per_hour:.1f} false an hour")
     policies = msgspec.json.decode(POLICY_FILE.read_bytes())
     name = "format 1" if options.models else "current"
     policies[name] = replace(policy, remoteness_doubt=fitted_policy(name).remoteness_doubt)

@@ -115,11 +115,10 @@ class Maker:
 
     def lone(self):
         """One label, among sounds that were not taught."""
+        speaker = self.choices["speakers"][0]
         for name, label in self.choices["lone"]:
-            speaker = self.choices["speakers"][0]
-            clips = self.clips(
-                name, lambda r: r["label"] == label and (name != "fsdd" or r["group"] == speaker)
-            )  # noqa: B023
+            clips = self.clips(name, lambda row: "take" not in row or row["group"] == speaker)
+            clips = [clip for clip in clips if clip[1] == label]
             others = self.untaught(10) + self.some(self.clips("kitchen"), 10, "other")
             task = f"words-lone-{label}" if name == "fsdd" else f"lone-{label}"
             self.write(

@@ -1,5 +1,7 @@
 """Kinds of sound, and of example, that a detector is easily deaf to. All of it is synthetic."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import soundfile
@@ -201,7 +203,7 @@ def test_the_chosen_classifier_listens(tmp_path, classifier):
 def test_strictness_trades_misses_for_false_events_a_little_at_a_time(kit):
     take = np.concatenate((performance(keys(13, 3, 0.3)), keys(13, 4, 0.3)))
     counts = [len(heard(kit, take, RATE, strictness=s)) for s in np.linspace(0, 1, 11)]
-    assert all(later <= earlier + 1 for earlier, later in zip(counts, counts[1:], strict=False))
+    assert all(later <= earlier + 1 for earlier, later in pairwise(counts))
     assert counts[0] >= len(PLAYED) > counts[-1] and len(set(counts)) >= 4
 
 

@@ -99,7 +99,12 @@ def test_a_saved_model_on_marked_recordings(model_path, tmp_path):
     assert report["seconds"] == pytest.approx(soundfile.info(PERFORMANCE).duration + 2)
     assert report["f1"] > 0.85
     assert 0 < report["delay_ms"] < 200
-    assert "False events an hour" in run("evaluate", "--model", model_path, PERFORMANCE).stdout
+    rows = report["by_strictness"]
+    assert [row["strictness"] for row in rows] == pytest.approx(np.linspace(0, 1, 11))
+    assert rows[5]["found"] == report["right"] / 14 > rows[-1]["found"]
+    done = run("evaluate", "--model", model_path, PERFORMANCE, "--plot", tmp_path / "curve.svg")
+    assert "False events an hour" in done.stdout and "By strictness" in done.stdout
+    assert "Sounds found" in (tmp_path / "curve.svg").read_text()
 
 
 def test_a_mark_with_no_text_has_its_folders_label(model, tmp_path):

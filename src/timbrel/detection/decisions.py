@@ -1,21 +1,21 @@
 """From a stream's observations to the starts and ends of its sounds. It needs no samples."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from timbrel.detection.candidates import DIGITAL_SILENCE_DB, LOOK_EVERY_MS, Observations, Window
+from timbrel.detection.candidates import (
+    DIGITAL_SILENCE_DB,
+    LOOK_EVERY_MS,
+    Candidates,
+    Observations,
+    Window,
+)
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
 from timbrel.detection.policy import Terms, odds_shift
-from timbrel.detection.tracks import UNTAUGHT, Change, Track, Tracker, Vote
+from timbrel.detection.tracks import AUDIBLE_DB, UNTAUGHT, Change, Track, Tracker, Vote
 from timbrel.dsp.frames import ONSET_FRAMES
-
-# What was not heard to rise out of the room has to be this audible, or it is the room.
-AUDIBLE_DB = 6
-# An untaught sound is worth reporting if it stands this far over what came before.
-NOTICEABLE_DB = 12
 
 
 class Decider:
@@ -24,7 +24,7 @@ class Decider:
     def __init__(self, detector: Detector, settings: Settings, deaf_ms: int = 0) -> None:
         self._detector, self._settings, self._deaf_ms = detector, settings, deaf_ms
         laxer = min(odds_shift(settings.strictness) / 4, 0)
-        self.examiner = Examiner(detector, detector.policy.least_score + laxer)
+        self._examiner = Examiner(detector, detector.policy.least_score + laxer)
         self._tracker = Tracker(detector.profiles)
         self._sustained = np.array([profile.sustained for profile in detector.profiles])
         self._later: list[Vote] = []
@@ -35,7 +35,9 @@ class Decider:
         """The window in which untaught sounds are noticed."""
 
     def push(self, observations: Observations) -> list[Change]:
-        evidence = self.examiner.examine(observations.candidates) if observations.candidates else []
+        evidence = (
+            self._examiner.examine(observations.candidates) if observations.candidates else []
+        )
         if self._settings.unknown:
             self._later += self._untaught(observations)
         return self.decide(evidence, observations.levels_db)
@@ -47,9 +49,8 @@ class Decider:
             votes = [vote for one in evidence for vote in self._votes(one)]
             votes += [vote for vote in self._later if vote.now_ms <= now_ms]
             self._later = [vote for vote in self._later if vote.now_ms > now_ms]
-            for vote in sorted(
-                votes, key=lambda vote: (vote.now_ms, vote.start_ms, -vote.confidence)
-            ):
+            votes.sort(key=lambda vote: (vote.now_ms, vote.start_ms, -vote.confidence))
+            for vote in votes:
                 changes += self._tracker.count(vote)
         return changes + self._tracker.follow(now_ms)
 
@@ -73,41 +74,43 @@ class Decider:
         accepted &= found.now_ms - found.start_ms <= settings.latency_ms
         if settings.min_level is not None:
             accepted &= found.level_db >= settings.min_level
+        # What was not heard to rise out of the room has to stand out of it, or it is the room.
         has_risen = (window.sort == "onset") & (found.before_db >= DIGITAL_SILENCE_DB)
         voting = accepted = accepted & (has_risen | (terms.audibility >= AUDIBLE_DB / 10))
         if window.sort == "sliding":
             voting = accepted | (self._sustained[labels] & (terms.score > policy.holding_score))
-        columns = (
-            found.now_ms,
-            found.start_ms,
-            labels,
-            found.end_ms,
-            found.level_db,
-            found.before_db,
-        )
-        for row in voting.nonzero()[0]:
-            values = (column[row].item() for column in (*columns, accepted, confidence))
-            yield Vote._make((*values, probabilities[row], window))
+        for row in voting.nonzero()[0].tolist():
+            verdict = bool(accepted[row]), float(confidence[row]), probabilities[row]
+            yield _vote(window, found, row, int(labels[row]), *verdict)
 
     def _untaught(self, observations: Observations) -> Iterator[Vote]:
-        """Votes that are cast once every window has had its chance to name the sound."""
-        window: Window = self._noticing
-        if not (found := observations.candidates.get(window)):
+        """For clearly audible sounds, votes cast once every window has had its chance."""
+        if not (found := observations.candidates.get(self._noticing)):
             return
-        found = found[
-            (found.level_db > np.maximum(found.before_db, found.floor_db) + NOTICEABLE_DB)
-        ]
-        if not found:
+        clear = found.level_db > np.maximum(found.before_db, found.floor_db) + 2 * AUDIBLE_DB
+        if not (found := found[clear & (found.start_ms >= self._deaf_ms)]):
             return
-        scorer = next(each for each in self._detector.scorers if each.window == window)
+        scorer = next(each for each in self._detector.scorers if each.window == self._noticing)
         probabilities = scorer.scores(scorer.scorer.distances(found.points)).probability
-        wait_ms = min(self._longest_ms + LOOK_EVERY_MS, self._settings.latency_ms)
-        due_ms = np.maximum(found.start_ms + math.floor(wait_ms / 2) * 2, found.now_ms)
-        columns = due_ms, found.start_ms, found.end_ms, found.level_db, found.before_db
+        wait_ms = int(min(self._longest_ms + LOOK_EVERY_MS, self._settings.latency_ms))
+        wait_ms -= wait_ms % ONSET_FRAMES.hop_ms
         for row, chances in enumerate(probabilities):
-            now_ms, start_ms, *rest = (column[row].item() for column in columns)
-            if start_ms >= self._deaf_ms:
-                yield Vote._make((now_ms, start_ms, UNTAUGHT, *rest, True, 0.0, chances, window))
+            vote = _vote(self._noticing, found, row, UNTAUGHT, True, 0.0, chances)
+            yield vote._replace(now_ms=max(vote.now_ms, vote.start_ms + wait_ms))
+
+
+def _vote(
+    window: Window,
+    found: Candidates,
+    row: int,
+    label: int,
+    accepted: bool,
+    confidence: float,
+    probabilities: np.ndarray,
+) -> Vote:
+    times_ms = int(found.now_ms[row]), int(found.start_ms[row]), int(found.end_ms[row])
+    levels_db = float(found.level_db[row]), float(found.before_db[row])
+    return Vote(*times_ms, *levels_db, label, accepted, confidence, probabilities, window)
 
 
 def sounds_in(changes: Iterable[Change]) -> list[Track]:

@@ -48,11 +48,11 @@ class Terms(NamedTuple):
     untaught: np.ndarray
     usual_score: np.ndarray
     untaught_performing: np.ndarray
-    score_performing: np.ndarray
     """A name that ends in `_performing` is of a product with the taught share."""
     # The label, as training found it.
     lone: np.ndarray
     """It has no other label as a rival."""
+    lone_performing: np.ndarray
     few: np.ndarray
     """It has rivals, but few examples."""
     few_performing: np.ndarray

@@ -11,6 +11,7 @@ from timbrel.detection.candidates import (
     LONGEST_WAIT_MS,
     LOOK_EVERY_MS,
     ONSET_WINDOWS_MS,
+    STEP_MS,
     Window,
 )
 from timbrel.detection.detector import LONGEST_WINDOW_MS, Profile
@@ -19,11 +20,10 @@ from timbrel.dsp.history import History
 
 # Onsets this close are one sound.
 SAME_SOUND_MS = 45
-# A sound has ended when its level has been down this long, beyond any pause that is its own.
-QUIET_MS = 24
-# It is down when it is back within this of what came before it, or has fallen by ECHO_DB.
-OVER_BEFORE_DB = 3
+# What is less than this over the room cannot be told from it.
+AUDIBLE_DB = 6
 UNTAUGHT = -1
+"""The label of a sound that no window named."""
 
 _HOP_MS = ONSET_FRAMES.hop_ms
 _UNTAUGHT_PROFILE = Profile(LONGEST_WAIT_MS, 0, 2 * SAME_SOUND_MS, True, 0, 0, 1)
@@ -34,10 +34,10 @@ class Vote(NamedTuple):
 
     now_ms: int
     start_ms: int
-    label: int
     end_ms: int
     level_db: float
     before_db: float
+    label: int
     accepted: bool
     confidence: float
     probabilities: np.ndarray
@@ -60,7 +60,10 @@ class Track:
     peak_db: float
 
     def follow(self, now_ms: int, levels_db: History) -> int | None:
-        """Follows the level as far as `now_ms`, and says when the sound ended, if it has."""
+        """Follows the level as far as `now_ms`, and says when the sound ended, if it has.
+
+        It ends when it has been back in the room, or down to its echo, for longer than it pauses.
+        """
         first_ms, self.followed_ms = self.followed_ms, now_ms
         overdue_ms = self.supported_ms + self.profile.pause_ms + 2 * LOOK_EVERY_MS
         for frame, level_db in enumerate(
@@ -69,12 +72,12 @@ class Track:
             at_ms = first_ms + frame * _HOP_MS
             if at_ms <= self.vote.start_ms + ONSET_WINDOWS_MS[-1]:
                 self.peak_db = max(self.peak_db, level_db)
-            range_db = self.peak_db - self.vote.before_db - OVER_BEFORE_DB
+            range_db = self.peak_db - self.vote.before_db - AUDIBLE_DB
             if level_db > self.peak_db - min(max(range_db, ECHO_DB / 2), ECHO_DB):
                 self.end_ms = at_ms
             if at_ms >= overdue_ms:
                 self.end_ms = min(self.end_ms, self.supported_ms)
-            if at_ms >= min(overdue_ms, self.end_ms + QUIET_MS + self.profile.pause_ms):
+            if at_ms >= min(overdue_ms, self.end_ms + STEP_MS + self.profile.pause_ms):
                 return max(at_ms, self.vote.now_ms)
         return None
 
@@ -82,14 +85,15 @@ class Track:
         """Whether the vote is for this same sound."""
         late_ms = vote.start_ms - self.start_ms
         if vote.label == UNTAUGHT:
-            return -LOOK_EVERY_MS < late_ms and vote.start_ms < self.end_ms + SAME_SOUND_MS
+            return late_ms > -LOOK_EVERY_MS and vote.start_ms < self.end_ms + SAME_SOUND_MS
         if self.vote.label == UNTAUGHT:
             return False
         if vote.window.sort == "onset":
             return -SAME_SOUND_MS < late_ms < max(SAME_SOUND_MS, self.profile.body_ms)
         if self.start_ms >= vote.end_ms:
             return False
-        if vote.label == self.vote.label and (vote.start_ms + vote.end_ms) / 2 < self.end_ms:
+        within_ms = vote.start_ms if self.profile.sustained else (vote.start_ms + vote.end_ms) / 2
+        if vote.label == self.vote.label and within_ms < self.end_ms:
             return True
         reach_ms = min(self.profile.length_ms, vote.window.length_ms) + SAME_SOUND_MS
         return -vote.window.length_ms / 2 < late_ms < reach_ms

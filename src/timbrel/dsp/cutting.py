@@ -8,7 +8,7 @@ from timbrel.dsp.bands import TOP_HZ
 from timbrel.dsp.frames import SOUND_FRAMES, Framer
 from timbrel.dsp.history import History
 from timbrel.dsp.levels import loudest_db
-from timbrel.dsp.segments import FRAME_SECONDS, NoiseFloor, Pause, Segmenter
+from timbrel.dsp.segments import FRAME_SECONDS, NoiseFloor, Segment, Segmenter
 
 LONGEST_SECONDS = 8
 LEAD_FRAMES = 8
@@ -55,10 +55,13 @@ class Cutter:
     def close(self) -> list[Cut]:
         return self._cut(self._segmenter.finish(self._framer.count - 1))
 
-    def _cut(self, pause: Pause | None) -> list[Cut]:
-        if pause is None or not pause.final:
+    def _cut(self, segment: Segment | None) -> list[Cut]:
+        if segment is None:
             return []
-        edges = max(pause.start - LEAD_FRAMES, -1), min(pause.last_loud + TAIL_FRAMES, pause.now)
+        edges = (
+            max(segment.start - LEAD_FRAMES, -1),
+            min(segment.last_loud + TAIL_FRAMES, segment.now),
+        )
         start, stop = self._framer.end_sample(np.array(edges)).tolist()
         samples = self._samples.between(start, stop).copy()
         stands_out = (

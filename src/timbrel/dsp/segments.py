@@ -1,4 +1,4 @@
-"""Following the noise floor, and finding where sounds begin, pause and end above it."""
+"""Where separate sounds begin and end above a quiet room: for recording examples."""
 
 import math
 from collections import deque
@@ -26,8 +26,8 @@ ECHO_DB = 28
 RISE_DB = 9
 # What meets the floor without falling this far is a new room tone, which the floor has risen to.
 FALL_DB = 4
-# Looks come 48 and 120 ms into a silence. It ends the sound at 200 ms, beyond the gaps in a word.
-PAUSE_FRAMES = (6, 15)
+FALL_FRAMES = 6
+# A silence ends the sound at 200 ms, beyond the gaps in a word.
 END_FRAMES = 25
 
 
@@ -70,16 +70,13 @@ class NoiseFloor:
 
 
 @dataclass(frozen=True, slots=True)
-class Pause:
+class Segment:
     """A sound that has fallen quiet. The numbers are of frames."""
 
-    began: int
-    """Where the level left the floor."""
     start: int
-    """Where it came within reach of its peak: later than `began` after a faint rustle."""
+    """Where it came within reach of its peak, and not a faint rustle before it."""
     last_loud: int
     now: int
-    final: bool
 
 
 class Segmenter:
@@ -92,7 +89,7 @@ class Segmenter:
         self._last_loud = 0
         self._valley_db = -math.inf
 
-    def step(self, frame: int, level_db: float, above_db: float) -> Pause | None:
+    def step(self, frame: int, level_db: float, above_db: float) -> Segment | None:
         if self.began is None:
             self._valley_db = min(self._valley_db, level_db)
             if above_db > START_DB and level_db > self._valley_db + RISE_DB:
@@ -103,21 +100,18 @@ class Segmenter:
             if level_db > self._peaks[-1][1]:
                 self._peaks.append((frame, level_db))
         quiet = frame - self._last_loud
-        if quiet == PAUSE_FRAMES[0] and level_db > self._peaks[-1][1] - FALL_DB:
+        if quiet == FALL_FRAMES and level_db > self._peaks[-1][1] - FALL_DB:
             self.began = None
             return None
         if quiet == END_FRAMES or frame - self.began >= self._longest:
             self._valley_db = level_db if quiet == END_FRAMES else -math.inf
             return self.finish(frame)
-        return self._pause(frame, final=False) if quiet in PAUSE_FRAMES else None
+        return None
 
-    def finish(self, frame: int) -> Pause | None:
-        pause, self.began = self._pause(frame, final=True), None
-        return pause
-
-    def _pause(self, frame: int, *, final: bool) -> Pause | None:
+    def finish(self, frame: int) -> Segment | None:
         if self.began is None:
             return None
+        self.began = None
         within_reach = self._peaks[-1][1] - ECHO_DB
         start = next(at for at, level_db in self._peaks if level_db > within_reach)
-        return Pause(self.began, start, self._last_loud, frame, final)
+        return Segment(start, self._last_loud, frame)

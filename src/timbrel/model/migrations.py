@@ -24,6 +24,7 @@ WORD_WINDOWS_MS = (384, 640, 1024, 2048)
 LASTING_WINDOW_MS = 1024
 # In the old classifier's log odds: where the threshold lies, and what makes a score of 1.
 THRESHOLD_ODDS, UNIT_ODDS = 2, 2
+PLAIN_UNIT = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,15 @@ class Judge:
     def for_window(self, window: Window) -> WindowScorer:
         scorer, known = self.scorer(), self.calibration()
         ones = np.ones(scorer.labels, np.float32)
-        has_background = len(scorer.centroids) > scorer.labels
+        if len(scorer.centroids) > scorer.labels:
+            threshold, unit = np.array([THRESHOLD_ODDS, UNIT_ODDS]) / known.inverse_temperature
+        else:
+            # With no background to beat, a typical example scores 1.
+            threshold, unit = NO_RIVAL - math.log(2) - PLAIN_UNIT, PLAIN_UNIT
         return WindowScorer(
             *(window, scorer, known.inverse_temperature),
-            threshold=ones * has_background * THRESHOLD_ODDS / known.inverse_temperature,
-            unit=ones * (UNIT_ODDS / known.inverse_temperature if has_background else NO_RIVAL / 4),
+            threshold=ones * float(threshold),
+            unit=ones * float(unit),
             typical_novelty=ones * math.log(2),
             typical_remoteness=ones * known.typical_novelty,
             rise_db=0 * ones,
@@ -82,11 +87,10 @@ class Format1:
     def detector(self) -> Detector:
         profiles, ears = tuple(map(self._profile, self.labels)), self.ears
         scorers = list(map(Judge.for_window, ears.glances, ONSET_WINDOWS))
-        # A model of hits alone had no sliding windows, and one of three axes had nothing else.
-        served = [p for p in profiles if p.sustained or not ears.glances]
-        for length_ms, lasting in sorted({(p.window_ms, p.lasting) for p in served}):
-            if judge := (lasting and ears.windows) or ears.words:
-                scorers.append(judge.for_window(Window("sliding", length_ms)))
+        for length_ms, lasting in sorted({(p.window_ms, p.lasting) for p in profiles}):
+            # A model of hits alone had none for words, so that for whole sounds stands in.
+            judge = (lasting and ears.windows) or ears.words or self.judge
+            scorers.append(judge.for_window(Window("sliding", length_ms)))
         return Detector(self.recipe, tuple(scorers), profiles, fitted_policy("format 1"))
 
     def _profile(self, label: str) -> Profile:

@@ -31,9 +31,9 @@ HELD_SHARE = 0.85
 # A sound that is no hit, and is longer than this, can hold onsets of its own.
 SUSTAINED_SECONDS = 0.3
 # Where the background resembles a label, its threshold gives way: by at most this much, and
-# until its clearest candidates have these scores in the windows that suit it.
+# until its clearest candidates have this score in the sliding window that suits it.
 MOST_GIVING_WAY = 0.6
-CLEAR_SCORE = {"onset": 0.6, "sliding": 1.6}
+CLEAR_SCORE = 1.6
 LONGEST_BODY_MS = 110
 LONGEST_PAUSE_MS = 800
 # Of the user's `_background`, up to this many pieces of eight seconds are listened to.
@@ -158,15 +158,12 @@ def _rows(
 def _assembled(
     fitted: list[FittedWindow], fold: int | None, recipe: Recipe, profiles: list[Profile]
 ) -> Detector:
-    last_onset, scorers = fitted[len(ONSET_WINDOWS) - 1], []
+    full_db, scorers = fitted[len(ONSET_WINDOWS) - 1].levels_db, []
     for one in fitted:
         window, scorer = one.final.window, one.final if fold is None else one.trials[fold]
-        if window.sort == "onset":
-            measure, serves = last_onset, [not profile.sustained for profile in profiles]
-        else:
-            measure, serves = one, [profile.window_ms == window.length_ms for profile in profiles]
-        giving_way = (CLEAR_SCORE[window.sort] - measure.clear_scores).clip(0, MOST_GIVING_WAY)
-        threshold = scorer.threshold - scorer.unit * giving_way * np.array(serves)
-        rise_db = (measure.levels_db - one.levels_db).astype(np.float32)
+        suits = [window == Window("sliding", p.window_ms, with_patch=True) for p in profiles]
+        giving_way = (CLEAR_SCORE - one.clear_scores).clip(0, MOST_GIVING_WAY) * np.array(suits)
+        threshold = scorer.threshold - scorer.unit * giving_way
+        rise_db = ((full_db - one.levels_db) * (window.sort == "onset")).astype(np.float32)
         scorers.append(replace(scorer, threshold=threshold, rise_db=rise_db))
     return Detector(recipe, tuple(scorers), tuple(profiles), fitted_policy("current"))

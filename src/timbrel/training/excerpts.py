@@ -7,6 +7,7 @@ import numpy as np
 
 from timbrel.model.summary import Kind
 from timbrel.training.dataset import Clip, Piece, evenly
+from timbrel.training.segmentation import LASTING_SECONDS
 from timbrel.training.simulation import SHORT_LEAD_SECONDS, Excerpt
 
 MOST_SOUNDS = 40
@@ -41,7 +42,7 @@ def _times(clip: Clip, piece: Piece, kind: Kind) -> Iterator[tuple[float, float,
         yield max(first - SHORT_LEAD_SECONDS, 0), first, end, last
         return
     sounds = piece.sounds
-    if kind == "lasting":
+    if kind == "lasting" and (piece.kind != kind or piece.seconds > LASTING_SECONDS):
         yield piece.whole[0], *piece.whole, piece.whole[1]
         return
     if kind != "hit" and len(sounds) == 2 and sounds[1][1] - sounds[0][0] < ONE_WORD_SECONDS:

@@ -19,7 +19,7 @@ LASTING_FILL = 0.6
 # A held note is lasting however short, once there is time to hear that it holds.
 STEADY_SECONDS = 0.3
 STEADY_CHANGE = 0.125
-BEEP_SECONDS = 0.06
+BEEP_SECONDS, BEEP_RIPPLE_DB = 0.055, 0.4
 # A stomp or a beatbox snare swells before it peaks. What sets it apart from a word is no voice.
 SWELLING_HIT_SECONDS = 0.42
 VOICE_PERIODS = np.linspace(1 / 400, 1 / 80, 60)
@@ -102,7 +102,7 @@ def _row_of_attacks(level_db: np.ndarray) -> list[tuple[int, int]]:
     ):
         return []
     # A beep holds its level where a stroke dies away, and a burst of beeps is one sound.
-    held = [np.sum(level_db[a:b] > level_db[a:b].max() - 1.5) for a, b in strong]
+    held = [np.sum(level_db[a:b] > level_db[a:b].max() - BEEP_RIPPLE_DB) for a, b in strong]
     return strong if np.median(held) * FRAME_SECONDS < BEEP_SECONDS else []
 
 

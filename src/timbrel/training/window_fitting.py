@@ -22,7 +22,8 @@ BACKGROUND_WEIGHT, OWN_BACKGROUND_WEIGHT = 0.5, 0.25
 POINTS_A_CLUSTER, MOST_CLUSTERS = 30, 16
 # A label's threshold is the mean margin of the background's closest candidates: so many a minute.
 CLOSEST_A_MINUTE = 4
-# Sliding windows are few, so their threshold is trusted less: it is shrunk to this share.
+# A sliding window's threshold is high only where the background resembles the label, and is
+# then shrunk to this share.
 THRESHOLD_SHARE = {"onset": 1.0, "sliding": 0.3}
 # The score of a label's clearest candidates is this quantile of its held-out ones.
 CLEAR_QUANTILE = 0.7
@@ -72,7 +73,9 @@ def fit_window(
 
     final = WindowScorer(
         *(window, fitter.scorer(classifier), _inverse_temperature(held, codes, labels)),
-        threshold=(THRESHOLD_SHARE[window.sort] * threshold).astype(np.float32),
+        threshold=np.minimum(threshold, THRESHOLD_SHARE[window.sort] * threshold).astype(
+            np.float32
+        ),
         unit=unit.astype(np.float32),
         typical_novelty=typical(np.log1p(held.learned)),
         typical_remoteness=typical(np.log(held.overall + 0.1)),
