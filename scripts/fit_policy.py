@@ -55,14 +55,31 @@ FIRST_GUESS = {
     ("onset", "partial"): 1.8,
     ("sliding", "one"): 0.5,
     ("sliding", "lasting"): 0,
+    ("sliding", "sustained"): 0,
+    ("sliding", "lead"): -0.1,
     ("sliding", "lone"): 0.6,
     ("sliding", "lone_performing"): 1,
     ("sliding", "partial"): 0.8,
     ("sliding", "taught_share"): 0,
     ("holding", "score"): 0.2,
 }
+FORMAT_1_GUESS = {
+    **dict(
+        zip((("onset", ms) for ms in ONSET_WINDOWS_MS), (3.5, 2.6, 2.2, 3, 2, 1.8), strict=True)
+    ),
+    ("sliding", "one"): -0.3,
+    ("sliding", "sustained"): 1.6,
+    ("sliding", "lead"): 0,
+}
 # Terms with a small range need larger steps.
-STEP_SIZES = {"score": 0.3, "few": 2, "few_performing": 3, "early_few": 3, "lone_performing": 4}
+STEP_SIZES = {
+    "score": 0.3,
+    "lead": 0.2,
+    "few": 2,
+    "few_performing": 3,
+    "early_few": 3,
+    "lone_performing": 4,
+}
 LEAST_SCORE = -1.5
 
 
@@ -80,24 +97,24 @@ GOALS = {
     "words-over": Goal(1, 0.9, 100, 4),
     "hits-over": Goal(2, 0.74, 40, 9),
     "watch": Goal(1.5, 0.63, 3000, 3.4),
-    "amateur": Goal(2, 0.875, 25, 45),
+    "amateur": Goal(2, 0.89, 25, 45),
     "laptop": Goal(2, 0.75, 80, 45),
-    "beatbox": Goal(1, 0.945, 9, 20),
-    "body": Goal(0.5, 0.885, 9, 12),
+    "beatbox": Goal(1, 0.955, 9.3, 20),
+    "body": Goal(0.5, 0.88, 9, 12),
     "words-digits": Goal(0.5, 0.97, 100, 10),
-    "scenes": Goal(1, 0.875, 950, 110),
+    "scenes": Goal(1, 0.88, 950, 130),
     "lone": Goal(1, 0, 400, 12),
     "fast-drums": Goal(1, 0, 50, 150),
 }
 # A migrated model has to hear as it did in release 0.1.0, and be no more easily set off.
 FORMAT_1_GOALS = {
     "words-over": Goal(0.5, 0.58, 150, 20),
-    "hits-over": Goal(0.5, 0.56, 200, 100),
+    "hits-over": Goal(0.3, 0.56, 300, 80),
     "watch": Goal(0.5, 0.26, 3000, 25),
-    "amateur": Goal(1, 0.70, 30, 60),
-    "laptop": Goal(0.5, 0.31, 80, 60),
-    "beatbox": Goal(3, 0.96, 14, 60),
-    "body": Goal(3, 0.87, 40, 100),
+    "amateur": Goal(0.7, 0.70, 60, 60),
+    "laptop": Goal(0.3, 0.31, 300, 60),
+    "beatbox": Goal(4, 0.96, 14, 30),
+    "body": Goal(8, 0.85, 300, 80),
     "words-digits": Goal(1, 0.96, 150, 20),
     "scenes": Goal(1, 0.87, 1000, 100),
 }
@@ -292,9 +309,9 @@ def worth(results: dict[str, tuple[float, float, float]], goals: dict[str, Goal]
     return total
 
 
-def search(pool: Pool, rules: dict[str, Rule]) -> Policy:
+def search(pool: Pool, rules: dict[str, Rule], guess: dict) -> Policy:
     """Moves one number at a time, in ever smaller steps, for as long as that helps."""
-    numbers, goals = dict(FIRST_GUESS), {trial.family: trial.goal for trial in SHARED_TRIALS}
+    numbers, goals = dict(guess), {trial.family: trial.goal for trial in SHARED_TRIALS}
     best = worth(figures(pool, policy_of(rules, numbers)), goals)
     for step in (0.5, 0.25):
         for key in FIRST_GUESS:
@@ -319,15 +336,13 @@ if __name__ == "__main__":
     jobs = [(tasks, seed) for tasks in streamkit.find_tasks(options) for seed in options.seeds]
     work = (delayed(run_trial)(*job, everyday, options.models) for job in jobs)
     trials = Parallel(-1, batch_size=1)(work)
-    joblib_dump = __import__("joblib").dump(trials, "/tmp/trials%d" % bool(options.models))
-    print("trials", flush=True)
-    raise SystemExit  # TEMP
-    raise SystemExit  # TEMP
     rules = {sort: fit_chances(trials, sort) for sort in ("onset", "sliding")}
     drop_hopeless(trials, rules["onset"])
     SHARED_TRIALS += trials
     with multiprocessing.get_context("fork").Pool() as pool:
-        policy = search(pool, rules)
+        policy = search(
+            pool, rules, FIRST_GUESS | FORMAT_1_GUESS if options.models else FIRST_GUESS
+        )
         for family, (f1, delay_ms, per_hour) in figures(pool, policy).items():
             print(f"{family}: F1 {f1:.3f} at {delay_ms:.0f} ms, {per_hour:.1f} false an hour")
     policies = msgspec.json.decode(POLICY_FILE.read_bytes())

@@ -26,7 +26,6 @@ class Decider:
         laxer = min(odds_shift(settings.strictness) / 4, 0)
         self._examiner = Examiner(detector, detector.policy.least_score + laxer)
         self._tracker = Tracker(detector.profiles)
-        self._sustained = np.array([profile.sustained for profile in detector.profiles])
         self._later: list[Vote] = []
         allowed = [w for w in detector.windows if w.length_ms <= settings.latency_ms]
         self._longest_ms = max(window.length_ms for window in allowed)
@@ -78,7 +77,7 @@ class Decider:
         has_risen = (window.sort == "onset") & (found.before_db >= DIGITAL_SILENCE_DB)
         voting = accepted = accepted & (has_risen | (terms.audibility >= AUDIBLE_DB / 10))
         if window.sort == "sliding":
-            voting = accepted | (self._sustained[labels] & (terms.score > policy.holding_score))
+            voting = accepted | ((terms.sustained > 0) & (terms.score > policy.holding_score))
         for row in voting.nonzero()[0].tolist():
             verdict = bool(accepted[row]), float(confidence[row]), probabilities[row]
             yield _vote(window, found, row, int(labels[row]), *verdict)

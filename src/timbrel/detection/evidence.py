@@ -145,6 +145,7 @@ class Examiner:
             lone_performing=lone * past.taught_share,
             few=few,
             few_performing=few * past.taught_share,
+            sustained=sustained,
             lasting=lasting,
             partial=partial,
             early=early,

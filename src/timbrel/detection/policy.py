@@ -56,6 +56,7 @@ class Terms(NamedTuple):
     few: np.ndarray
     """It has rivals, but few examples."""
     few_performing: np.ndarray
+    sustained: np.ndarray
     lasting: np.ndarray
     partial: np.ndarray
     """The window holds only a part of such a sound."""
