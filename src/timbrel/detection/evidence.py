@@ -143,6 +143,7 @@ class Examiner:
             untaught_performing=past.untaught * past.taught_share,
             lone=lone,
             lone_performing=lone * past.taught_share,
+            lone_untaught=lone * past.untaught,
             few=few,
             few_performing=few * past.taught_share,
             sustained=sustained,

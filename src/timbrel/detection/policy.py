@@ -53,6 +53,7 @@ class Terms(NamedTuple):
     lone: np.ndarray
     """It has no other label as a rival."""
     lone_performing: np.ndarray
+    lone_untaught: np.ndarray
     few: np.ndarray
     """It has rivals, but few examples."""
     few_performing: np.ndarray

@@ -88,15 +88,35 @@ class Track:
             return late_ms > -LOOK_EVERY_MS and vote.start_ms < self.end_ms + SAME_SOUND_MS
         if self.vote.label == UNTAUGHT:
             return False
+        if vote.label == self.vote.label and self._goes_on_in(vote):
+            return True
         if vote.window.sort == "onset":
             return -SAME_SOUND_MS < late_ms < max(SAME_SOUND_MS, self.profile.body_ms)
         if self.start_ms >= vote.end_ms:
             return False
-        within_ms = vote.start_ms if self.profile.sustained else (vote.start_ms + vote.end_ms) / 2
-        if vote.label == self.vote.label and within_ms < self.end_ms:
-            return True
         reach_ms = min(self.profile.length_ms, vote.window.length_ms) + SAME_SOUND_MS
         return -vote.window.length_ms / 2 < late_ms < reach_ms
+
+    def _goes_on_in(self, vote: Vote) -> bool:
+        """Whether a vote for the same label is more of this sound, and not another one."""
+        if (
+            vote.end_ms <= self.start_ms
+            or vote.start_ms >= self.end_ms + self.profile.pause_ms + STEP_MS
+        ):
+            return False
+        if vote.window.sort == "sliding":
+            is_echo = vote.level_db < self.peak_db - 2 * AUDIBLE_DB
+            return (
+                self.profile.sustained or is_echo or vote.start_ms + vote.end_ms < 2 * self.end_ms
+            )
+        rises = vote.level_db > vote.before_db + AUDIBLE_DB
+        ringing = vote.start_ms < self.start_ms + 2 * self.profile.length_ms
+        was_in_window = (
+            self.vote.window.sort == "onset" and vote.start_ms < self.vote.now_ms + STEP_MS
+        )
+        return was_in_window or (
+            ringing and not rises and self.peak_db > self.vote.before_db + ECHO_DB / 2
+        )
 
 
 class Change(NamedTuple):

@@ -30,10 +30,10 @@ SLIDING_MS = (256, 512, 1024)
 HELD_SHARE = 0.85
 # A sound that is no hit, and is longer than this, can hold onsets of its own.
 SUSTAINED_SECONDS = 0.3
-# Where the background resembles a label, its threshold gives way: by at most this much, and
-# until its clearest candidates have this score in the sliding window that suits it.
-MOST_GIVING_WAY = 0.6
-CLEAR_SCORE = 1.6
+# The background resembles a label whose clearest sounds score less than this in their sliding
+# window. Each sort of window then lowers its threshold by the shortfall, up to a limit.
+CLEAR_SCORE = {"onset": 2.4, "sliding": 1.6}
+MOST_GIVING_WAY = {"onset": 0.9, "sliding": 0.6}
 LONGEST_BODY_MS = 110
 LONGEST_PAUSE_MS = 800
 # Of the user's `_background`, up to this many pieces of eight seconds are listened to.
@@ -159,11 +159,17 @@ def _assembled(
     fitted: list[FittedWindow], fold: int | None, recipe: Recipe, profiles: list[Profile]
 ) -> Detector:
     full_db, scorers = fitted[len(ONSET_WINDOWS) - 1].levels_db, []
+    sliding = {one.final.window.length_ms: one for one in fitted[len(ONSET_WINDOWS) :]}
+    clear = np.array([sliding[p.window_ms].clear_scores[n] for n, p in enumerate(profiles)])
     for one in fitted:
         window, scorer = one.final.window, one.final if fold is None else one.trials[fold]
-        suits = [window == Window("sliding", p.window_ms, with_patch=True) for p in profiles]
-        giving_way = (CLEAR_SCORE - one.clear_scores).clip(0, MOST_GIVING_WAY) * np.array(suits)
-        threshold = scorer.threshold - scorer.unit * giving_way
+        if window.sort == "onset":
+            # A lone label has no rivals, so this would hand it every knock.
+            suits = [not p.sustained and len(profiles) > 1 for p in profiles]
+        else:
+            suits = [p.window_ms == window.length_ms for p in profiles]
+        giving_way = (CLEAR_SCORE[window.sort] - clear).clip(0, MOST_GIVING_WAY[window.sort])
+        threshold = (scorer.threshold - scorer.unit * giving_way * suits).astype(np.float32)
         rise_db = ((full_db - one.levels_db) * (window.sort == "onset")).astype(np.float32)
         scorers.append(replace(scorer, threshold=threshold, rise_db=rise_db))
     return Detector(recipe, tuple(scorers), tuple(profiles), fitted_policy("current"))

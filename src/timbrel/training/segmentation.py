@@ -25,10 +25,12 @@ SWELLING_HIT_SECONDS = 0.42
 VOICE_PERIODS = np.linspace(1 / 400, 1 / 80, 60)
 VOICE_TOP_HZ = 1600
 VOICED_COMB = 0.7
-# The room is what fills most of a clip at one level, if sounds stand out of it: ratios of power.
+# The room is what fills most of a clip at one level, if sounds stand out of it in some band and
+# rise out of it over all. These are ratios of power.
 ROOM_BANDS = 8
 ROOM_QUANTILES, ROOM_RANGE = (0.25, 0.6), 4
-STANDING_OUT = 15
+STANDING_OUT, RISING_OUT = 15, 3
+ROOM_SECONDS = 0.9
 # A marked recording may be nearly all sounds.
 MARKED_ROOM_QUANTILE = 0.3
 # In a row, a sound is odd if it is this many times as far from the typical one as most are.
@@ -64,7 +66,8 @@ def room_of(sound: Sound, *, marked: bool = False) -> np.ndarray | None:
     bands = bands[bands.sum(axis=1) >= TRIM_POWER * bands.sum(axis=1).max()]
     low, high = np.quantile(bands.sum(axis=1), ROOM_QUANTILES)
     room = np.quantile(bands, ROOM_QUANTILES[1], axis=0)
-    surrounds = high < ROOM_RANGE * low and len(bands) > 2 * END_FRAMES
+    surrounds = high < ROOM_RANGE * low and len(bands) * FRAME_SECONDS > ROOM_SECONDS
+    surrounds &= bands.sum(axis=1).max() > RISING_OUT * high
     return room if surrounds and (bands / room).max() > STANDING_OUT else None
 
 

@@ -39,7 +39,7 @@ FAMILIAR_SHARE = 0.945
 # A lone label has only its limit to keep near relations out, so it gives up more of its copies.
 LONE_FAMILIAR_SHARE = 0.75
 # Copies of one clip differ less than two clips do, so both limits are eased by this much.
-LONE_CLIP_NOVELTY, LONE_CLIP_MARGIN = 0.7, 0.5
+LONE_CLIP_NOVELTY, LONE_CLIP_MARGIN = 0.7, 1.5
 # The background gives way to a label until this share of its held-out points beats it.
 OVER_BACKGROUND_SHARE = 0.98
 # The tree has to be better by this many standard errors before it is worth its size.
