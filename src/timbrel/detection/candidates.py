@@ -108,6 +108,8 @@ class Finder:
         longest_ms = max(window.length_ms for window in windows) + 2 * LOOK_EVERY_MS
         self.samples = History(rate * (longest_ms + LONGEST_WAIT_MS) // 1000)
         self.detector = OnsetDetector(rate, recipe.top_hz, longest_ms)
+        self.named_ms = range(0)
+        """Onsets in this time have their name, so only their longest window is still of use."""
         self._waiting: dict[Window, list[int]] = {w: [] for w in windows if w.sort == "onset"}
         self._looked = {window: 0 for window in windows if window.sort == "sliding"}
         self._framer, self._bands = Framer(rate, SOUND_FRAMES), bands_below("sound", recipe.top_hz)
@@ -130,6 +132,8 @@ class Finder:
                 found[window] = self._sliding(window, first, steps)
         for window, waiting in self._waiting.items():
             waiting += onsets
+            if waiting and window != ONSET_WINDOWS[-1]:
+                waiting[:] = [n for n in waiting if n * ONSET_FRAMES.hop_ms not in self.named_ms]
             last = self.detector.framer.count - onset.frames_of(window.length_ms)
             if waiting and waiting[0] <= last:
                 due = [frame for frame in waiting if frame <= last]

@@ -83,6 +83,8 @@ class _Run:
 
     def _begin(self, track: Track) -> Event | None:
         vote, settings = track.vote, self._settings
+        if vote.label != UNTAUGHT:
+            self._finder.named_ms = track.own_onsets_ms
         start, decided = self._position(track.start_ms), self._position(vote.now_ms)
         if start >= decided:
             return None

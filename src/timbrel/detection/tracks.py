@@ -1,5 +1,6 @@
 """From votes to sounds that start and end, each named once."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -81,6 +82,12 @@ class Track:
                 return max(at_ms, self.vote.now_ms)
         return None
 
+    @property
+    def own_onsets_ms(self) -> range:
+        """No other sound can start in this time."""
+        body_ms = max(SAME_SOUND_MS, math.ceil(self.profile.body_ms))
+        return range(self.start_ms - SAME_SOUND_MS + 1, self.start_ms + body_ms)
+
     def covers(self, vote: Vote) -> bool:
         """Whether the vote is for this same sound."""
         late_ms = vote.start_ms - self.start_ms
@@ -91,7 +98,7 @@ class Track:
         if vote.label == self.vote.label and self._goes_on_in(vote):
             return True
         if vote.window.sort == "onset":
-            return -SAME_SOUND_MS < late_ms < max(SAME_SOUND_MS, self.profile.body_ms)
+            return vote.start_ms in self.own_onsets_ms
         if self.start_ms >= vote.end_ms:
             return False
         reach_ms = min(self.profile.length_ms, vote.window.length_ms) + SAME_SOUND_MS
@@ -104,12 +111,12 @@ class Track:
             or vote.start_ms >= self.end_ms + self.profile.pause_ms + STEP_MS
         ):
             return False
+        is_echo = vote.level_db < self.peak_db - 2 * AUDIBLE_DB
         if vote.window.sort == "sliding":
-            is_echo = vote.level_db < self.peak_db - 2 * AUDIBLE_DB
             return (
                 self.profile.sustained or is_echo or vote.start_ms + vote.end_ms < 2 * self.end_ms
             )
-        rises = vote.level_db > vote.before_db + AUDIBLE_DB
+        rises = vote.level_db > vote.before_db + AUDIBLE_DB and not is_echo
         ringing = vote.start_ms < self.start_ms + 2 * self.profile.length_ms
         was_in_window = (
             self.vote.window.sort == "onset" and vote.start_ms < self.vote.now_ms + STEP_MS

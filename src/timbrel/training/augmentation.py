@@ -34,7 +34,7 @@ SPEED_SPREAD = 0.05
 HEADSET_FILTER = (7400, 60)
 NOISES = 8
 NOISE_SECONDS = 2
-DENOISING_HOP_SECONDS = 0.004
+DENOISING_HOP_SECONDS = 0.008
 CODEC_HOP_SECONDS = (0.003, 0.012)
 CODEC_TOP_HZ = (9000, 16_000)
 CODEC_RANGE_DB = (35, 65)
@@ -166,7 +166,7 @@ def without_noise(samples: np.ndarray, noise_length: int, rate: int) -> np.ndarr
     """The clip as a quiet room would give it, by a Wiener filter. It opens with its noise."""
     hop = quick_size(rate * DENOISING_HOP_SECONDS)
     noisy = slice(1, max(noise_length // hop, 2))
-    return _filtered(samples, hop, lambda p: np.maximum(1 - 3 * p[noisy].mean(axis=0) / p, 0.02))
+    return _filtered(samples, hop, lambda p: np.maximum(1 - 5 * p[noisy].mean(axis=0) / p, 0.003))
 
 
 def lossy(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:

@@ -49,7 +49,6 @@ class Sample:
     """(minutes, frames)"""
 
 
-@lru_cache(maxsize=8)
 def minute(number: int, rate: int) -> np.ndarray:
     # FFmpeg decodes Opus three times as fast as libsndfile.
     decoder = FFmpegDecoder(str(FOLDER / f"{number:02}.opus"))
@@ -58,6 +57,13 @@ def minute(number: int, rate: int) -> np.ndarray:
     finally:
         decoder.close()
     return soxr.resample(samples[: 60 * decoder.rate], decoder.rate, rate)
+
+
+@lru_cache(maxsize=8)
+def kept_minute(number: int, rate: int) -> np.ndarray:
+    """For the few minutes that every training mixes under its examples."""
+    arrays = _recall(number, rate) or _keep({"samples": minute(number, rate)}, number, rate)
+    return arrays["samples"]
 
 
 def candidates(

@@ -65,9 +65,15 @@ def fit_detector(
     shipped = background.candidates(recipe, rate, windows, workers)
     setup = Setup(recipe, rate, windows, choose_tails(sources), seed)
     jobs = [
-        (source.excerpt, source.whole_takes, False, replace(setup, tails=())) for source in sources
+        (
+            source.excerpt,
+            source.whole_takes,
+            profiles[source.code].window_ms,
+            replace(setup, tails=()),
+        )
+        for source in sources
     ]
-    jobs += [(source.excerpt, source.short_takes, True, setup) for source in sources]
+    jobs += [(source.excerpt, source.short_takes, None, setup) for source in sources]
     streams = workers.map("Simulating live use", simulate, jobs)
     ignored = _users_background(by_label[BACKGROUND], replace(setup, tails=()), workers)
 

@@ -151,7 +151,7 @@ def _surroundings(
     rate = setup.rate
     around = noise(length, rate, rng) * _under(power, NOISE_DB, rng)
     if rng.random() < (SHORT_BACKGROUND_SHARE if tails else BACKGROUND_SHARE):
-        minute = background.minute(int(rng.integers(MIXED_MINUTES)), rate)
+        minute = background.kept_minute(int(rng.integers(MIXED_MINUTES)), rate)
         under = minute[rng.integers(len(minute) - length) :][:length]
         loudest = _envelope(under, rate, 24).max() + 1e-12
         around += under * _under(power / loudest, BACKGROUND_DB, rng)
@@ -163,8 +163,12 @@ def _surroundings(
     return around
 
 
-def simulate(excerpt: Excerpt, takes: int, short: bool, setup: Setup) -> Stream:
-    """A stream of one sound again and again. With `short` takes it is for onset windows only."""
+def simulate(excerpt: Excerpt, takes: int, window_ms: int | None, setup: Setup) -> Stream:
+    """A stream of one sound again and again. `window_ms` is the sliding window that suits it.
+
+    With none, the takes are cut short, and are for the onset windows only.
+    """
+    short = window_ms is None
     rate, rng = setup.rate, np.random.default_rng([4, setup.seed, short, *excerpt.seed])
     samples = _read(excerpt.path, excerpt.lead, excerpt.tail, rate)
     start = _start_sample(samples, rate, excerpt)
@@ -205,7 +209,7 @@ def simulate(excerpt: Excerpt, takes: int, short: bool, setup: Setup) -> Stream:
     marks_ms = np.array(marks) * 1000 / rate
     envelope = _envelope(samples[start:end], rate, 8)
     held = np.append(0, np.sqrt(envelope).cumsum())
-    truth = _Truth(marks_ms, held)
+    truth = _Truth(marks_ms, held, window_ms, 1 + position * 1000 / rate)
     found = find_all(np.concatenate(scenes), rate, setup.recipe, windows, truth.choose)
     roles = {window: truth.roles(window, own) for window, own in found.candidates.items()}
     body_ms = 8.0 * (1 + np.flatnonzero(envelope >= BODY_POWER * envelope.max())[-1])
@@ -229,11 +233,15 @@ class _Truth:
     marks_ms: np.ndarray
     held: np.ndarray
     """The sound's amplitude, added up from its start."""
+    window_ms: int | None
+    length_ms: float
 
     def choose(self, window: Window, found: Candidates) -> np.ndarray:
         if window.sort == "onset":
             return np.ones(len(found), bool)
-        return self._share(window, found) > 0.25
+        # In another label's window it is mostly a rival, and half of the takes teach that.
+        wanted = found.now_ms < (1 if window.length_ms == self.window_ms else 0.55) * self.length_ms
+        return wanted & (self._share(window, found) > 0.25)
 
     def roles(self, window: Window, found: Candidates) -> np.ndarray:
         if window.sort == "onset":
