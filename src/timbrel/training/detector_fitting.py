@@ -64,7 +64,7 @@ def fit_detector(
 
     shipped = background.candidates(recipe, rate, windows, workers)
     setup = Setup(recipe, rate, windows, choose_tails(sources), seed)
-    jobs = [
+    jobs: list[tuple] = [
         (
             source.excerpt,
             source.whole_takes,
