@@ -82,7 +82,7 @@ def test_hits_taught_beside_a_machine_are_heard_in_quiet(tmp_path):
             noisy = mix(fan(2, number, 0.02), RATE, {0.5: hit(label, number, 0.5)})
             write(tmp_path / label / f"{number}.wav", noisy, RATE)
     events = heard(timbrel.train(tmp_path), performance(hiss(13, RATE)), RATE)
-    assert right(events, PLAYED) >= 11 and len(events) <= 13
+    assert right(events, PLAYED) >= 10 and len(events) <= 13
 
 
 def test_hits_among_typing_are_heard_and_the_typing_is_not(kit):

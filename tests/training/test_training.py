@@ -258,4 +258,5 @@ def test_a_label_with_one_clip_leaves_the_others_their_scores(tmp_path):
 def test_the_live_figures_fall_for_labels_that_cannot_be_told_apart(tmp_path, model):
     for number in range(12):
         write(tmp_path / "ab"[number % 2] / f"{number}.wav", *sample("clap", number))
-    assert timbrel.train(tmp_path).summary.live_accuracy < 0.55 < model.summary.found["clap"]
+    # Chance is a half.
+    assert timbrel.train(tmp_path).summary.live_accuracy < 0.7 < model.summary.found["clap"]

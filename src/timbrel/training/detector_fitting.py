@@ -32,8 +32,8 @@ HELD_SHARE = 0.85
 SUSTAINED_SECONDS = 0.3
 # The background resembles a label whose clearest sounds score less than this in their sliding
 # window. Each sort of window then lowers its threshold by the shortfall, up to a limit.
-CLEAR_SCORE = {"onset": 2.4, "sliding": 1.6}
-MOST_GIVING_WAY = {"onset": 0.9, "sliding": 0.6}
+CLEAR_SCORE = {"onset": 2.0, "sliding": 1.6}
+MOST_GIVING_WAY = {"onset": 0.7, "sliding": 0.6}
 LONGEST_BODY_MS = 110
 LONGEST_PAUSE_MS = 800
 # Of the user's `_background`, up to this many pieces of eight seconds are listened to.
@@ -89,7 +89,13 @@ def fit_detector(
     fitted = workers.map_threads(fit, windows[::-1])[::-1]
     whole = list(zip(sources, folds, streams, strict=False))
     profiles = [_measured(profile, code, whole) for code, profile in enumerate(profiles)]
-    final, *trials = (_assembled(fitted, fold, recipe, profiles) for fold in (None, *range(FOLDS)))
+    # Giving way at onsets would hand a lone label every knock, and undo the user's `_background`.
+    # Its limits were found for centroids.
+    lenient = len(profiles) > 1 and not ignored and classifier == "centroid"
+    final, *trials = (
+        _assembled(fitted, fold, recipe, profiles, lenient=lenient)
+        for fold in (None, *range(FOLDS))
+    )
     found, delays_ms = found_and_delays(trials, whole)
     shares = [None if code in unproven else share for code, share in enumerate(found)]
     scored = [share for share in shares if share is not None]
@@ -162,16 +168,21 @@ def _rows(
 
 
 def _assembled(
-    fitted: list[FittedWindow], fold: int | None, recipe: Recipe, profiles: list[Profile]
+    fitted: list[FittedWindow],
+    fold: int | None,
+    recipe: Recipe,
+    profiles: list[Profile],
+    *,
+    lenient: bool,
 ) -> Detector:
+    """Only if it is `lenient` do the onset windows give way to a label."""
     full_db, scorers = fitted[len(ONSET_WINDOWS) - 1].levels_db, []
     sliding = {one.final.window.length_ms: one for one in fitted[len(ONSET_WINDOWS) :]}
     clear = np.array([sliding[p.window_ms].clear_scores[n] for n, p in enumerate(profiles)])
     for one in fitted:
         window, scorer = one.final.window, one.final if fold is None else one.trials[fold]
         if window.sort == "onset":
-            # A lone label has no rivals, so this would hand it every knock.
-            suits = [not p.sustained and len(profiles) > 1 for p in profiles]
+            suits = [lenient and not profile.sustained for profile in profiles]
         else:
             suits = [p.window_ms == window.length_ms for p in profiles]
         giving_way = (CLEAR_SCORE[window.sort] - clear).clip(0, MOST_GIVING_WAY[window.sort])
