@@ -3,6 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
 from timbrel.errors import DataError
@@ -24,10 +25,12 @@ def draw_strictness(score: StreamScore, path: Path) -> None:
         ):
             values = [f"{row.strictness:g}" for _, row in rows]
             name = values[0] if len(values) == 1 else f"{values[0]} to {values[-1]}"
-            axes.annotate(name, place, (6, -11), textcoords="offset points", size=9)
+            axes.annotate(name, place, (6, 4), textcoords="offset points", size=9)
         axes.set_xscale("symlog", linthresh=one_event, linscale=0.4)
+        decades = 10.0 ** np.arange(np.ceil(np.log10(one_event)), 7)
+        axes.set_xticks([0, *decades])
         axes.set_xlim(0, 2 * max(one_event, *(false for false, _ in places)))
-        axes.set_ylim(0, 1.02)
+        axes.set_ylim(0, 1.06)
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid()
