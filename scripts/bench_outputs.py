@@ -22,7 +22,7 @@ from timbrel.audio.files import read_audio
 from timbrel.audio.microphone import SWITCH_INTERVAL_S
 from timbrel.outputs.dispatch import Dispatcher
 from timbrel.outputs.midi import MidiOutput
-from timbrel.outputs.notes import assign_notes
+from timbrel.outputs.notes import Instrument
 from timbrel.outputs.osc import OscOutput
 from timbrel.outputs.relay import Output
 
@@ -82,7 +82,7 @@ def main() -> None:
         receiver.bind(("127.0.0.1", 0))
         outputs = {
             "OSC": Timed(OscOutput(str(receiver.getsockname()[1]))),
-            "MIDI": Timed(MidiOutput("", assign_notes(model.labels, {}), model.summary.level_db)),
+            "MIDI": Timed(MidiOutput("", Instrument(model.summary.level_db, {}))),
         }
         decided_at = play(model, samples, rate, list(outputs.values()))
     rows = []

@@ -26,6 +26,7 @@ from timbrel.detection.decisions import Decider, sounds_in
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
 from timbrel.detection.policy import POLICY_FILE, Policy, Rule, Terms, fitted_policy
+from timbrel.detection.sets import WATCHING
 
 SHARED = "one score shortfall novelty remoteness audibility taught_share performing"
 SHARED += " untaught usual_score untaught_performing lone_performing"
@@ -63,6 +64,11 @@ FIRST_GUESS = {
     ("sliding", "partial"): 0.8,
     ("sliding", "taught_share"): 0,
     ("holding", "score"): 0.2,
+    **{("sets", ms): odds for ms, odds in {4: 3, 8: 1.5, 14: 0.5, 24: -0.4, 44: -0.2}.items()},
+    ("sets", "roll_needed"): 3,
+    ("sets", "pair_lead"): 3.5,
+    ("sets", "lasting_lead"): 1,
+    ("sets", "set_odds"): 4,
 }
 FORMAT_1_GUESS = {
     **dict(
@@ -104,6 +110,8 @@ GOALS = {
     "body": Goal(0.5, 0.88, 9, 12),
     "words-digits": Goal(0.5, 0.97, 100, 10),
     "scenes": Goal(1, 0.88, 950, 130),
+    "groove": Goal(1, 0.87, 15, 60),
+    "drumming": Goal(1, 0.87, 15, 60),
     "lone": Goal(1, 0, 400, 12),
     "fast-drums": Goal(1, 0, 50, 150),
 }
@@ -247,13 +255,18 @@ def fit_chances(trials: list[Trial], sort: str) -> Rule:
 def drop_hopeless(trials: list[Trial], onset: Rule) -> None:
     """No rule accepts these, and without them each run is quick."""
     for heard in (h for trial in trials for h in (*trial.takes.values(), *trial.everyday)):
-        for place, (window, found, labels, probabilities, terms) in enumerate(heard.evidence):
-            if window.sort == "onset":
-                rows = onset.weigh(terms, 0, 0.5, last=False)[0] > 0.15
+        for place, (window, found, labels, probabilities, terms, sets) in enumerate(heard.evidence):
+            if window.sort == "onset" and window != WATCHING:
+                rows = onset.weigh(terms, 0, 0.5, last=False)[0] > 0.05
                 heard.evidence[place] = Evidence(
-                    window, found[rows], labels[rows], probabilities[rows], terms[:, rows]
+                    window,
+                    found[rows],
+                    labels[rows],
+                    probabilities[rows],
+                    terms[:, rows],
+                    None if sets is None else sets[rows],
                 )
-        heard.evidence[:] = [one for one in heard.evidence if len(one.labels)]
+        heard.evidence[:] = [one for one in heard.evidence if len(one.candidates)]
 
 
 def policy_of(rules: dict[str, Rule], numbers: dict) -> Policy:
@@ -262,8 +275,11 @@ def policy_of(rules: dict[str, Rule], numbers: dict) -> Policy:
         by_ms = {key: own.pop(key) for key in list(own) if isinstance(key, int)}
         return replace(rules[sort], needed=own, needed_by_ms=by_ms)
 
+    sets = {key: round(value, 2) for (of, key), value in numbers.items() if of == "sets"}
+    by_ms = {key: sets.pop(key) for key in list(sets) if isinstance(key, int)}
+    holding_score = round(numbers["holding", "score"], 2)
     return Policy(
-        rule("onset"), rule("sliding"), round(numbers["holding", "score"], 2), LEAST_SCORE
+        rule("onset"), rule("sliding"), holding_score, LEAST_SCORE, sets_needed_by_ms=by_ms, **sets
     )
 
 

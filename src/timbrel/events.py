@@ -21,13 +21,15 @@ class Result:
     treble: float
     attack: float
     probabilities: dict[str, float] = field(default_factory=dict, repr=False)
+    seconds: float = field(default=0.0, repr=False, compare=False)
+    """The length of the audio, less any silence at its ends."""
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     """The start or the end of one sound. Times are seconds from the start of the input.
 
-    An "end" event repeats all that its "start" said, and adds `end` and the three classic axes.
+    An "end" event repeats all that its "start" said, and adds the fields that may be None.
     """
 
     kind: Literal["start", "end"]
@@ -37,10 +39,12 @@ class Event:
     """The end of the audio that had been used when the label was given."""
     confidence: float
     level_db: float
-    """The loudest 5 ms up to `decided`, as RMS in dBFS."""
+    """Its loudest 5 ms, as RMS in dBFS. For a hit that is named before its peak, an estimate."""
     nearest: str | None = None
     end: float | None = None
     bass: float | None = None
     treble: float | None = None
     attack: float | None = None
     probabilities: dict[str, float] = field(default_factory=dict, repr=False)
+    peak_db: float | None = None
+    """As `level_db`, but measured once the sound's attack has passed."""

@@ -13,14 +13,26 @@ PROFILES = (
 
 
 def onset(label, at_ms):
-    return Vote(at_ms + 8, at_ms, at_ms + 8, -20, -60, label, True, 0.9, None, Window("onset", 8))
+    return Vote(
+        at_ms + 8, at_ms, at_ms + 8, -20, -60, label, True, 0.9, None, Window("onset", 8), None
+    )
 
 
 def window(label, now_ms, start_ms=None, *, accepted=True):
     length_ms = PROFILES[label].window_ms
     start_ms = start_ms or now_ms - length_ms
     return Vote(
-        now_ms, start_ms, now_ms, -20, -60, label, accepted, 0.9, None, Window("sliding", length_ms)
+        now_ms,
+        start_ms,
+        now_ms,
+        -20,
+        -60,
+        label,
+        accepted,
+        0.9,
+        None,
+        Window("sliding", length_ms),
+        None,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from timbrel.dsp.bands import bands_below
 from timbrel.dsp.frames import ONSET_FRAMES, SOUND_FRAMES, Framer
 from timbrel.dsp.history import History
-from timbrel.dsp.onsets import FLOOR_POWER, OnsetDetector
+from timbrel.dsp.onsets import FLOOR_POWER, OnsetDetector, RollDetector
 from timbrel.features import onset, patch
 from timbrel.features.recipe import Recipe, axis_names
 from timbrel.features.sound import Sound
@@ -40,17 +40,18 @@ _STEP_ONSET_FRAMES = STEP_MS // ONSET_FRAMES.hop_ms
 class Window(NamedTuple):
     """One sort of candidate."""
 
-    sort: Literal["onset", "sliding"]
+    sort: Literal["onset", "roll", "sliding"]
     length_ms: int
     with_patch: bool = False
 
     def axis_count(self, recipe: Recipe) -> int:
-        if self.sort == "onset":
+        if self.sort != "sliding":
             return onset.axis_count(self.length_ms, recipe.top_hz)
         return len(axis_names(recipe)) + self.with_patch * patch.axis_count()
 
 
 ONSET_WINDOWS = tuple(Window("onset", length_ms) for length_ms in ONSET_WINDOWS_MS)
+ROLL_WINDOW = Window("roll", 24)
 
 
 @dataclass(slots=True)
@@ -108,9 +109,8 @@ class Finder:
         longest_ms = max(window.length_ms for window in windows) + 2 * LOOK_EVERY_MS
         self.samples = History(rate * (longest_ms + LONGEST_WAIT_MS) // 1000)
         self.detector = OnsetDetector(rate, recipe.top_hz, longest_ms)
-        self.named_ms = range(0)
-        """Onsets in this time have their name, so only their longest window is still of use."""
-        self._waiting: dict[Window, list[int]] = {w: [] for w in windows if w.sort == "onset"}
+        self._rolls = RollDetector(self.detector.bands)
+        self._waiting: dict[Window, list[int]] = {w: [] for w in windows if w.sort != "sliding"}
         self._looked = {window: 0 for window in windows if window.sort == "sliding"}
         self._framer, self._bands = Framer(rate, SOUND_FRAMES), bands_below("sound", recipe.top_hz)
         self._spectra = History(longest_ms // SOUND_FRAMES.hop_ms, before=0)
@@ -131,9 +131,7 @@ class Finder:
             for window in self._looked:
                 found[window] = self._sliding(window, first, steps)
         for window, waiting in self._waiting.items():
-            waiting += onsets
-            if waiting and window != ONSET_WINDOWS[-1]:
-                waiting[:] = [n for n in waiting if n * ONSET_FRAMES.hop_ms not in self.named_ms]
+            waiting += onsets if window.sort == "onset" else self._rolls.push(first_frame, onsets)
             last = self.detector.framer.count - onset.frames_of(window.length_ms)
             if waiting and waiting[0] <= last:
                 due = [frame for frame in waiting if frame <= last]
@@ -142,6 +140,12 @@ class Finder:
         power = self.detector.bands.between(first_frame, self.detector.bands.end)
         levels_db = 10 * np.log10(power.sum(axis=-1)) if len(power) else np.zeros(0)
         return Observations({window: own for window, own in found.items() if own}, levels_db)
+
+    def pass_over(self, start_ms: int, but: tuple[Window, ...]) -> None:
+        """An onset that has its name is of no more use to most windows."""
+        for window, waiting in self._waiting.items():
+            if window.sort == "onset" and window not in but:
+                waiting[:] = [n for n in waiting if n * ONSET_FRAMES.hop_ms != start_ms]
 
     def silence(self) -> np.ndarray:
         """What to push at a stream's end, so that its last sound passes through the windows."""

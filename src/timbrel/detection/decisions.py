@@ -7,13 +7,15 @@ import numpy as np
 from timbrel.detection.candidates import (
     DIGITAL_SILENCE_DB,
     LOOK_EVERY_MS,
+    ROLL_WINDOW,
     Candidates,
     Observations,
     Window,
 )
 from timbrel.detection.detector import Detector, Settings
 from timbrel.detection.evidence import Evidence, Examiner
-from timbrel.detection.policy import Terms, odds_shift
+from timbrel.detection.policy import Terms, odds_shift, verdict
+from timbrel.detection.sets import WATCHING, Kit
 from timbrel.detection.tracks import AUDIBLE_DB, UNTAUGHT, Change, Track, Tracker, Vote
 from timbrel.dsp.frames import ONSET_FRAMES
 
@@ -25,10 +27,13 @@ class Decider:
         self._detector, self._settings, self._deaf_ms = detector, settings, deaf_ms
         laxer = min(odds_shift(settings.strictness) / 4, 0)
         self._examiner = Examiner(detector, detector.policy.least_score + laxer)
-        self._tracker = Tracker(detector.profiles)
+        self._kit = Kit()
         self._later: list[Vote] = []
         allowed = [w for w in detector.windows if w.length_ms <= settings.latency_ms]
         self._longest_ms = max(window.length_ms for window in allowed)
+        rolls = detector.sets_by_window[ROLL_WINDOW] if ROLL_WINDOW in allowed else None
+        rolling = set(np.flatnonzero(rolls.labels).tolist()) if rolls else ()
+        self._tracker = Tracker(detector.profiles, self._longest_ms, rolling)
         onset = [window for window in allowed if window.sort == "onset"]
         self._noticing = onset[-1] if onset else allowed[0]
         """The window in which untaught sounds are noticed."""
@@ -45,6 +50,9 @@ class Decider:
         self._tracker.levels_db.append(levels_db)
         now_ms, changes = self._now_ms, []
         if evidence or self._later:
+            for one in evidence:
+                if one.window == WATCHING and one.sets is not None:
+                    self._watch(one, one.sets)
             votes = [vote for one in evidence for vote in self._votes(one)]
             votes += [vote for vote in self._later if vote.now_ms <= now_ms]
             self._later = [vote for vote in self._later if vote.now_ms > now_ms]
@@ -61,26 +69,83 @@ class Decider:
     def _now_ms(self) -> int:
         return self._tracker.levels_db.end * ONSET_FRAMES.hop_ms
 
-    def _votes(self, evidence: Evidence) -> Iterator[Vote]:
-        window, found, labels, probabilities, matrix = evidence
-        settings, policy, terms = self._settings, self._detector.policy, Terms(*matrix)
-        capped = settings.latency is not None and window.length_ms == self._longest_ms
-        rule = policy.onset if window.sort == "onset" else policy.sliding
-        confidence, accepted = rule.weigh(
-            matrix, window.length_ms, settings.strictness, last=capped
+    def _watch(self, evidence: Evidence, sets: np.ndarray) -> None:
+        policy, lead = self._detector.policy, self._detector.sets_by_window[WATCHING].lead(sets)
+        odds = policy.onset.taught_odds(evidence.terms) + policy.set_odds * (
+            lead > policy.pair_lead
         )
-        accepted &= (labels == probabilities.argmax(axis=1)) & (found.start_ms >= self._deaf_ms)
-        accepted &= found.now_ms - found.start_ms <= settings.latency_ms
-        if settings.min_level is not None:
-            accepted &= found.level_db >= settings.min_level
+        self._kit.remember(evidence.candidates.now_ms, 1 / (1 + np.exp(-odds)), lead)
+
+    def _allowed(self, found: Candidates) -> np.ndarray:
+        allowed = found.now_ms - found.start_ms <= self._settings.latency_ms
+        if self._settings.min_level is not None:
+            allowed &= found.level_db >= self._settings.min_level
+        return allowed & (found.start_ms >= self._deaf_ms)
+
+    def _votes(self, evidence: Evidence) -> Iterator[Vote]:
+        window, found, labels, probabilities, matrix, sets = evidence
+        policy, allowed = self._detector.policy, self._allowed(found)
+        if window.sort == "roll" and sets is not None:
+            taught = self._detector.sets_by_window[window].taught_odds(sets)
+            allowed &= found.level_db > found.floor_db + 2 * AUDIBLE_DB
+            yield from self._set_votes(evidence, allowed, taught, policy.roll_needed)
+            return
+        terms, strictness = Terms(*matrix), self._settings.strictness
+        last = self._settings.latency is not None and window.length_ms == self._longest_ms
+        rule = policy.onset if window.sort == "onset" else policy.sliding
+        confidence, accepted = rule.weigh(matrix, window.length_ms, strictness, last=last)
+        allowed &= labels == probabilities.argmax(axis=1)
         # What was not heard to rise out of the room has to stand out of it, or it is the room.
         has_risen = (window.sort == "onset") & (found.before_db >= DIGITAL_SILENCE_DB)
-        voting = accepted = accepted & (has_risen | (terms.audibility >= AUDIBLE_DB / 10))
+        allowed &= has_risen | (terms.audibility >= AUDIBLE_DB / 10)
+        accepted &= allowed
+        voting = accepted | (allowed & (confidence > 0.5))
+        # This classifier still says whether a sound is taught, but that of sets may name it.
+        heard_kit = in_kit = np.zeros(len(found), bool)
+        if hits := self._detector.sets_by_window.get(WATCHING):
+            heard_kit = self._kit.is_played(found.start_ms)
+            in_kit = (heard_kit | self._detector.kit) & hits.labels[labels]
+            accepted &= ~in_kit
+        if sets is not None:
+            lead, taught = (
+                self._detector.sets_by_window[window].lead(sets),
+                rule.taught_odds(matrix),
+            )
+            if window.sort == "sliding":
+                allowed &= lead > policy.lasting_lead
+            else:
+                is_clear = (window == WATCHING) & (lead > policy.pair_lead)
+                allowed &= in_kit | is_clear
+                taught += policy.set_odds * (heard_kit | is_clear)
+            needed = 0 if last else policy.sets_needed_by_ms.get(window.length_ms, 0)
+            yield from self._set_votes(evidence, allowed, taught, needed)
         if window.sort == "sliding":
             voting = accepted | ((terms.sustained > 0) & (terms.score > policy.holding_score))
         for row in voting.nonzero()[0].tolist():
-            verdict = bool(accepted[row]), float(confidence[row]), probabilities[row]
-            yield _vote(window, found, row, int(labels[row]), *verdict)
+            outcome = bool(accepted[row]), float(confidence[row]), probabilities[row]
+            yield _vote(window, found, row, int(labels[row]), *outcome)
+
+    def _set_votes(
+        self, evidence: Evidence, allowed: np.ndarray, taught: np.ndarray, needed: float
+    ) -> Iterator[Vote]:
+        """One for each label that is likely enough to be in a candidate."""
+        if evidence.sets is None or not allowed.any():
+            return
+        window, strictness = evidence.window, self._settings.strictness
+        presence = self._detector.sets_by_window[window].presence(evidence.sets).clip(1e-6, 1)
+        confidence, accepted = verdict(taught[:, None], 1 / presence - 1, needed, strictness)
+        voting = accepted | ((window.sort == "roll") & (confidence > 0.5))
+        for row, label in np.argwhere(voting & allowed[:, None]).tolist():
+            chances = presence[row]
+            together = tuple(sorted({label, *np.flatnonzero(chances > 0.5).tolist()}))
+            outcome = (
+                bool(accepted[row, label]),
+                float(confidence[row, label]),
+                chances / chances.sum(),
+            )
+            yield _vote(window, evidence.candidates, row, label, *outcome)._replace(
+                together=together
+            )
 
     def _untaught(self, observations: Observations) -> Iterator[Vote]:
         """For clearly audible sounds, votes cast once every window has had its chance."""
@@ -109,7 +174,9 @@ def _vote(
 ) -> Vote:
     times_ms = int(found.now_ms[row]), int(found.start_ms[row]), int(found.end_ms[row])
     levels_db = float(found.level_db[row]), float(found.before_db[row])
-    return Vote(*times_ms, *levels_db, label, accepted, confidence, probabilities, window)
+    return Vote(
+        *times_ms, *levels_db, label, accepted, confidence, probabilities, window, found.points[row]
+    )
 
 
 def sounds_in(changes: Iterable[Change]) -> list[Track]:

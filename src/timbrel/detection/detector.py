@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from timbrel.detection.candidates import ONSET_WINDOWS, Window
+from timbrel.detection.candidates import ONSET_WINDOWS, ROLL_WINDOW, Window
 from timbrel.detection.policy import Policy
 from timbrel.detection.scores import WindowScorer
+from timbrel.detection.sets import SetScorer
 from timbrel.errors import DataError
 from timbrel.features.recipe import FAMILIES, Recipe
 
@@ -30,9 +31,11 @@ class Profile:
     """The sliding window that fits it."""
     level_db: float
     examples: int
+    attack_ms: float = 0.0
+    """How much of a hit has to be heard to know its peak, with no earlier one to go by."""
 
     def __post_init__(self) -> None:
-        times_ms = self.length_ms, self.body_ms, self.pause_ms, self.window_ms
+        times_ms = self.length_ms, self.body_ms, self.pause_ms, self.window_ms, self.attack_ms
         if not (
             all(0 <= ms <= LONGEST_SOUND_MS for ms in times_ms)
             and abs(self.level_db) < 1e3
@@ -52,6 +55,9 @@ class Detector:
     """Those of onset windows come first."""
     profiles: tuple[Profile, ...]
     policy: Policy
+    sets: tuple[SetScorer, ...] = ()
+    kit: bool = False
+    """Its examples were marked as coinciding, so every stream is taken for a kit."""
 
     def __post_init__(self) -> None:
         onset = tuple(each.window for each in self.scorers if each.window.sort == "onset")
@@ -64,14 +70,25 @@ class Detector:
             raise ValueError("its windows are not valid")
         if not set(self.recipe.families) <= set(FAMILIES):
             raise ValueError("its features are not valid")
-        for each in self.scorers:
-            shape = len(each.scorer.origin), each.scorer.labels
-            if shape != (each.window.axis_count(self.recipe), len(self.profiles)):
+        shapes = [(each.window, each.scorer, each.scorer.labels) for each in self.scorers]
+        shapes += [(each.window, each.scorer, each.members.shape[1]) for each in self.sets]
+        for window, scorer, labels in shapes:
+            if window not in (*(each.window for each in self.scorers), ROLL_WINDOW) or (
+                len(scorer.origin),
+                labels,
+            ) != (
+                window.axis_count(self.recipe),
+                len(self.profiles),
+            ):
                 raise ValueError("its classifiers do not fit its features and labels")
 
     @cached_property
     def windows(self) -> tuple[Window, ...]:
-        return tuple(dict.fromkeys(each.window for each in self.scorers))
+        return tuple(dict.fromkeys(each.window for each in self.scorers) | self.sets_by_window)
+
+    @cached_property
+    def sets_by_window(self) -> dict[Window, SetScorer]:
+        return {each.window: each for each in self.sets}
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from timbrel.detection.candidates import (
     DIGITAL_SILENCE_DB,
     ONSET_WINDOWS,
     ONSET_WINDOWS_MS,
+    ROLL_WINDOW,
     Candidates,
     Window,
 )
@@ -30,7 +31,10 @@ KEPT_SHARE = 0.65
 
 
 class Evidence(NamedTuple):
-    """Candidates of one window that may be of a label. One can appear for several labels."""
+    """Candidates of one window that may be of a label. One can appear for several labels.
+
+    Those of a roll have only `sets`.
+    """
 
     window: Window
     candidates: Candidates
@@ -39,6 +43,8 @@ class Evidence(NamedTuple):
     """(candidates, labels)"""
     terms: np.ndarray
     """(terms, candidates)"""
+    sets: np.ndarray | None
+    """(candidates, sets): their log likelihoods, if the window has a classifier of sets."""
 
 
 class Examiner:
@@ -55,6 +61,7 @@ class Examiner:
             float,
         )
         self._means = {each: np.zeros((2, len(detector.profiles))) for each in detector.scorers}
+        self._set_sums = np.zeros(1)
 
     def examine(self, found: dict[Window, Candidates]) -> list[Evidence]:
         scored = [
@@ -72,7 +79,12 @@ class Examiner:
                 self._context.remember(
                     candidates, certain.clip(-SUREST_SCORE, SUREST_SCORE), labels
                 )
-        return [evidence for one in scored if (evidence := self._evidence(*one))]
+        evidence = [some for one in scored if (some := self._evidence(*one))]
+        if strokes := found.get(ROLL_WINDOW):
+            sets = self._detector.sets_by_window[ROLL_WINDOW].log_likelihoods(strokes.points)
+            nothing = np.zeros((0, len(strokes)))
+            evidence.append(Evidence(ROLL_WINDOW, strokes, nothing, nothing, nothing, sets))
+        return evidence
 
     def _evidence(self, scorer: WindowScorer, found: Candidates, scores: Scores) -> Evidence | None:
         sliding = scorer.window.sort == "sliding"
@@ -82,11 +94,18 @@ class Examiner:
             possible |= self._traits[:, 0] * means[1] > 1 / SUREST_SCORE
         possible &= (scores.score > self._least_score) & (found.level_db > SILENCE_DB)[:, None]
         rows, labels = possible.nonzero()
+        of_sets, sets = self._detector.sets_by_window.get(scorer.window), None
+        if of_sets and sliding:
+            sets = self._follow_sets(of_sets.log_likelihoods(found.points), found.level_db)[rows]
+        elif of_sets and len(rows):
+            sets = of_sets.log_likelihoods(found.points[rows])
         if not len(rows):
             return None
         found, own = found[rows], Scores(*(column[rows, labels] for column in scores))
         terms = self._terms(scorer, found, labels, own, means[:, rows, labels] if sliding else None)
-        return Evidence(scorer.window, found, labels, scores.probability[rows], np.array(terms))
+        return Evidence(
+            scorer.window, found, labels, scores.probability[rows], np.array(terms), sets
+        )
 
     def _follow_means(self, scorer: WindowScorer, scores: Scores) -> np.ndarray:
         """(2, candidates, labels): the running means of the score and of the probability."""
@@ -95,6 +114,15 @@ class Examiner:
             latest += KEPT_SHARE * (self._means[scorer] - latest)
             self._means[scorer] = latest
         return means
+
+    def _follow_sets(self, log_likelihoods: np.ndarray, level_db: np.ndarray) -> np.ndarray:
+        """Their running means, in which a window counts by its amplitude."""
+        amplitudes = 10 ** (level_db[:, None].astype(float) / 20)
+        sums = np.hstack((log_likelihoods * amplitudes, amplitudes))
+        for latest in sums:
+            latest += KEPT_SHARE * self._set_sums
+            self._set_sums = latest
+        return sums[:, :-1] / sums[:, -1:]
 
     def _terms(
         self,

@@ -1,19 +1,23 @@
 """From a stream of samples to events, whatever the size of its blocks."""
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from timbrel.audio.samples import MAX_SAMPLE, as_float, check_finite, check_rate
-from timbrel.detection.candidates import LONGEST_BLOCK_SECONDS, Finder
+from timbrel.detection.candidates import LONGEST_BLOCK_SECONDS, ONSET_WINDOWS, Finder
 from timbrel.detection.decisions import Decider
 from timbrel.detection.detector import Detector, Settings
-from timbrel.detection.tracks import SAME_SOUND_MS, UNTAUGHT, Change, Track
+from timbrel.detection.sets import WATCHING
+from timbrel.detection.strength import Strength
+from timbrel.detection.tracks import SAME_SOUND_MS, UNTAUGHT, Change, Track, Vote
 from timbrel.dsp.bands import TOP_HZ
 from timbrel.dsp.levels import arrival, loudest_db
 from timbrel.dsp.threads import one_thread
 from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event
+from timbrel.features.attack import LEAD_MS, PEAK_MS, SLACK_MS
 from timbrel.features.classic import classic_axes
 from timbrel.features.pieces import first_piece
 
@@ -25,6 +29,8 @@ AXES_SECONDS = 1
 class _Sounding:
     event: Event
     start: int
+    share_db: float
+    """Its part in the level of a stroke of several."""
     opening: np.ndarray | None = None
     """Its first samples, once they have all come: the stream does not keep them for long."""
 
@@ -46,6 +52,9 @@ class _Run:
         # After lost audio, whatever is sounding would look like an onset.
         self._decider = Decider(detector, settings, deaf_ms=SAME_SOUND_MS if offset else 0)
         self._sounding: dict[Track, _Sounding] = {}
+        self._strength = Strength(rate, detector)
+        self._struck: deque[Vote] = deque()
+        """Hits whose attacks are yet to be remembered."""
         self._lead = rate // 100
         self.length = 0
 
@@ -61,6 +70,7 @@ class _Run:
 
     def _events(self, changes: list[Change]) -> list[Event]:
         events = [(self._end if c.ended else self._begin)(c.track) for c in changes]
+        self._remember_attacks(self._finder.now_ms)
         for sounding in self._sounding.values():
             if (
                 sounding.opening is None
@@ -68,6 +78,26 @@ class _Run:
             ):
                 sounding.opening = self._opening(sounding).copy()
         return [event for event in events if event]
+
+    def _remember_attacks(self, now_ms: int) -> None:
+        while self._struck and self._struck[0].start_ms + PEAK_MS <= now_ms:
+            vote = self._struck.popleft()
+            self._strength.remember(vote, self._attack(vote.start_ms, LEAD_MS + SLACK_MS, PEAK_MS))
+
+    def _attack(self, onset_ms: int, before_ms: int, after_ms: int) -> np.ndarray:
+        edges = (ms * self._rate // 1000 for ms in (onset_ms - before_ms, onset_ms + after_ms))
+        return self._samples.between(*edges)
+
+    def _level_db(self, vote: Vote, start: int, decided: int) -> float:
+        """Of all that sounds, at its peak."""
+        if (
+            vote.window.sort == "sliding"
+            or vote.label == UNTAUGHT
+            or vote.window.length_ms >= PEAK_MS
+        ):
+            return loudest_db(self._samples.between(start - self._lead, decided), self._rate)
+        heard = self._attack(vote.start_ms, LEAD_MS, vote.window.length_ms)
+        return self._strength.expected_peak_db(vote, heard)
 
     def _position(self, time_ms: int) -> int:
         return min(max(time_ms, 0) * self._rate // 1000, self.length)
@@ -83,18 +113,22 @@ class _Run:
 
     def _begin(self, track: Track) -> Event | None:
         vote, settings = track.vote, self._settings
-        if vote.label != UNTAUGHT:
-            self._finder.named_ms = track.own_onsets_ms
+        if vote.window.sort == "onset" and vote.label != UNTAUGHT and not vote.together:
+            self._finder.pass_over(vote.start_ms, but=(WATCHING, ONSET_WINDOWS[-1]))
         start, decided = self._position(track.start_ms), self._position(vote.now_ms)
         if start >= decided:
             return None
-        if vote.window.sort == "onset":
+        self._remember_attacks(vote.now_ms)
+        share_db = self._strength.share_db(vote)
+        level_db = self._level_db(vote, start, decided) + share_db
+        if vote.window.sort != "sliding":
             start += arrival(self._samples.between(start, self._position(vote.end_ms)))
+            self._struck.append(vote)
         start = max(start, decided - int(min(settings.latency_ms * self._rate / 1000, decided)))
-        level_db = loudest_db(self._samples.between(start, decided), self._rate)
         if settings.min_level is not None and level_db < settings.min_level:
             return None
-        taught, nearest = vote.label != UNTAUGHT, self._labels[vote.probabilities.argmax()]
+        taught = vote.label != UNTAUGHT
+        nearest = self._labels[vote.label if taught else vote.probabilities.argmax()]
         event = Event(
             *(
                 "start",
@@ -107,7 +141,7 @@ class _Run:
             nearest=nearest,
             probabilities=dict(zip(self._labels, vote.probabilities.tolist(), strict=True)),
         )
-        self._sounding[track] = _Sounding(event, start)
+        self._sounding[track] = _Sounding(event, start, share_db)
         return event
 
     def _end(self, track: Track) -> Event | None:
@@ -117,7 +151,11 @@ class _Run:
         audio = self._opening(sounding)[: self._lead + end - sounding.start]
         bass, treble, attack = classic_axes(first_piece(audio, self._rate, TOP_HZ).full_mel)
         ended = replace(sounding.event, kind="end", end=self._seconds(end))
-        return replace(ended, bass=bass, treble=treble, attack=attack)
+        peak_db = ended.level_db
+        if track.vote.window.sort != "sliding" and ended.label != UNKNOWN:
+            peak = audio[self._lead // 2 : self._lead + PEAK_MS * self._rate // 1000]
+            peak_db = loudest_db(peak, self._rate) + sounding.share_db
+        return replace(ended, bass=bass, treble=treble, attack=attack, peak_db=peak_db)
 
 
 class Listener:

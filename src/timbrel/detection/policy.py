@@ -5,8 +5,7 @@ that its label is then right; and for the log odds of both that are needed to an
 answer cannot be taken back, so it needs more.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -109,10 +108,20 @@ class Rule:
         taught, right, needed = self._matrix @ terms
         wrong = np.exp(-right) * (1 - terms[Terms._fields.index("lone")])
         needed = 0 if last else needed + self.needed_by_ms.get(length_ms, 0)
-        # Strictness is mostly a prior on being taught: a lax one still waits for the right label.
-        shift = odds_shift(strictness)
-        against = (1 + np.exp(0.75 * shift - taught)) * (1 + wrong) - 1
-        return 1 / ((1 + np.exp(-taught)) * (1 + wrong)), against < np.exp(-needed - 0.25 * shift)
+        return verdict(taught, wrong, needed, strictness)
+
+    def taught_odds(self, terms: np.ndarray) -> np.ndarray:
+        return self._matrix[0] @ terms
+
+
+def verdict(
+    taught: np.ndarray, wrong: np.ndarray, needed: np.ndarray | float, strictness: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the log odds of being taught, and the plain odds of the label then being wrong."""
+    # Strictness is mostly a prior on being taught: a lax one still waits for the right label.
+    shift = odds_shift(strictness)
+    against = (1 + np.exp(0.75 * shift - taught)) * (1 + wrong) - 1
+    return 1 / ((1 + np.exp(-taught)) * (1 + wrong)), against < np.exp(-needed - 0.25 * shift)
 
 
 @dataclass(frozen=True)
@@ -125,9 +134,29 @@ class Policy:
     """Candidates that score less are not weighed."""
     remoteness_doubt: float = 0.0
     """What remoteness takes off an onset's score when it is remembered."""
+    sets_needed_by_ms: dict[int, float] = field(default_factory=dict)
+    """The log odds that a label of a set needs while a kit is played, by the window's length."""
+    roll_needed: float = 0.0
+    """The same for a stroke that closely follows one that was named."""
+    pair_lead: float = 0.0
+    """When no kit is played, how much likelier than one label a set has to be."""
+    lasting_lead: float = 0.0
+    """The same for two lasting sounds."""
+    set_odds: float = 0.0
+    """A set of hits is unlike any one label, so this is added to its log odds of being taught."""
 
     def __post_init__(self) -> None:
-        if not math.isfinite(self.holding_score + self.least_score + self.remoteness_doubt):
+        numbers = self.holding_score, self.least_score, self.remoteness_doubt, self.set_odds
+        if not all(
+            abs(n) < 1e3
+            for n in (
+                *numbers,
+                self.roll_needed,
+                self.pair_lead,
+                self.lasting_lead,
+                *self.sets_needed_by_ms.values(),
+            )
+        ):
             raise ValueError("its policy is not valid")
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,11 +19,16 @@ from timbrel.detection.candidates import (
 from timbrel.detection.detector import LONGEST_WINDOW_MS, Profile
 from timbrel.dsp.frames import ONSET_FRAMES
 from timbrel.dsp.history import History
+from timbrel.dsp.onsets import ROLL_MS
 
 # Onsets this close are one sound.
 SAME_SOUND_MS = 45
 # What is less than this over the room cannot be told from it.
 AUDIBLE_DB = 6
+# A hit is the echo of one that was AUDIBLE_DB louder, and this much more for each second before.
+ECHO_DB_A_SECOND = 25
+# One sound often turns into something like another, so that a second label has to be this sure.
+FLAM_CONFIDENCE = 0.98
 UNTAUGHT = -1
 """The label of a sound that no window named."""
 
@@ -43,6 +49,14 @@ class Vote(NamedTuple):
     confidence: float
     probabilities: np.ndarray
     window: Window
+    point: np.ndarray
+    together: tuple[int, ...] = ()
+    """If a classifier of sets cast it: the labels that sound there, this one among them."""
+
+    @property
+    def is_stroke(self) -> bool:
+        """A classifier of sets has told it from the ringing of earlier strokes."""
+        return bool(self.together) and self.window.sort != "sliding"
 
 
 @dataclass(slots=True, eq=False)
@@ -95,14 +109,30 @@ class Track:
             return late_ms > -LOOK_EVERY_MS and vote.start_ms < self.end_ms + SAME_SOUND_MS
         if self.vote.label == UNTAUGHT:
             return False
+        if vote.label == self.vote.label and self._is_echoed_by(vote):
+            return True
+        if vote.is_stroke:
+            is_own = vote.label == self.vote.label or vote.window.sort == "roll"
+            return is_own and abs(late_ms) < ROLL_MS[0]
         if vote.label == self.vote.label and self._goes_on_in(vote):
             return True
         if vote.window.sort == "onset":
             return vote.start_ms in self.own_onsets_ms
-        if self.start_ms >= vote.end_ms:
+        if self.start_ms >= vote.end_ms or self.vote.label in vote.together:
             return False
         reach_ms = min(self.profile.length_ms, vote.window.length_ms) + SAME_SOUND_MS
         return -vote.window.length_ms / 2 < late_ms < reach_ms
+
+    def _is_echoed_by(self, vote: Vote) -> bool:
+        late_ms = vote.start_ms - self.start_ms
+        if not 0 < late_ms < 1000 or self.profile.sustained:
+            return False
+        fall_db = _gained_db(self.peak_db, self.vote.before_db) - _gained_db(
+            vote.level_db, vote.before_db
+        )
+        # The level of a set is not this label's own.
+        least_db = ECHO_DB if len(self.vote.together) > 1 else AUDIBLE_DB
+        return fall_db > least_db + ECHO_DB_A_SECOND * late_ms / 1000
 
     def _goes_on_in(self, vote: Vote) -> bool:
         """Whether a vote for the same label is more of this sound, and not another one."""
@@ -119,11 +149,16 @@ class Track:
         rises = vote.level_db > vote.before_db + AUDIBLE_DB and not is_echo
         ringing = vote.start_ms < self.start_ms + 2 * self.profile.length_ms
         was_in_window = (
-            self.vote.window.sort == "onset" and vote.start_ms < self.vote.now_ms + STEP_MS
+            self.vote.window.sort != "sliding" and vote.start_ms < self.vote.now_ms + STEP_MS
         )
         return was_in_window or (
             ringing and not rises and self.peak_db > self.vote.before_db + ECHO_DB / 2
         )
+
+
+def _gained_db(level_db: float, before_db: float) -> float:
+    """A sound's own level, without what was sounding already."""
+    return level_db + 10 * math.log10(max(1 - 10 ** ((before_db - level_db) / 10), 0.25))
 
 
 class Change(NamedTuple):
@@ -135,7 +170,18 @@ class Change(NamedTuple):
 class Tracker:
     """Takes levels, and then the votes that were cast meanwhile, in order of time."""
 
-    def __init__(self, profiles: tuple[Profile, ...]) -> None:
+    def __init__(
+        self,
+        profiles: tuple[Profile, ...],
+        longest_ms: float = math.inf,
+        rolling: Container[int] = (),
+    ) -> None:
+        """`rolling` holds the labels that the window for rolls knows."""
+        self._rolling = rolling
+        self._longest_ms = longest_ms
+        self._unheard = set(range(len(profiles)))
+        self._likely: deque[Vote] = deque(maxlen=32)
+        """The latest votes at onsets, whether or not they were enough."""
         self._profiles = (*profiles, _UNTAUGHT_PROFILE)
         self.levels_db = History((LONGEST_WINDOW_MS + 2 * LOOK_EVERY_MS) // _HOP_MS)
         self._open: dict[int, Track] = {}
@@ -154,11 +200,14 @@ class Tracker:
     def count(self, vote: Vote) -> list[Change]:
         changes, profile = self.follow(vote.now_ms), self._profiles[vote.label]
         start_ms = self._support(vote) if vote.window.sort == "sliding" else vote.start_ms
-        goes_on = profile.sustained and vote.label in self._open
-        if goes_on or not vote.accepted or self._is_named(vote):
+        goes_on = profile.sustained and vote.label in self._open and not vote.is_stroke
+        accepted = self._after_strokes(vote) if vote.window.sort != "sliding" else vote.accepted
+        if goes_on or not accepted or self._is_early(vote) or self._is_named(vote):
             return changes
+        self._unheard.discard(vote.label)
         for label, track in list(self._open.items()):
-            if label == vote.label or (not track.profile.sustained and track.start_ms < start_ms):
+            earlier = track.start_ms < start_ms - SAME_SOUND_MS * vote.is_stroke
+            if label == vote.label or (earlier and not track.profile.sustained):
                 track.end_ms = min(track.end_ms, max(start_ms, track.start_ms))
                 changes.append(Change(vote.now_ms, self._open.pop(label), ended=True))
         expected_ms = start_ms + round(min(profile.length_ms, profile.window_ms or LONGEST_WAIT_MS))
@@ -174,6 +223,30 @@ class Tracker:
         changes = self.follow(now_ms)
         ended, self._open = self._open.values(), {}
         return changes + [Change(now_ms, track, ended=True) for track in ended]
+
+    def _is_early(self, vote: Vote) -> bool:
+        """A label's first hit is heard up to its peak, so that its strength is known."""
+        needed_ms = min(self._profiles[vote.label].attack_ms, self._longest_ms)
+        return vote.label in self._unheard and vote.window.length_ms < needed_ms
+
+    def _after_strokes(self, vote: Vote) -> bool:
+        """Whether a vote at an onset is accepted, given those that came just before it."""
+
+        def just_before(votes: Iterable[Vote]) -> list[Vote]:
+            return [v for v in votes if ROLL_MS[0] <= vote.start_ms - v.start_ms < ROLL_MS[1]]
+
+        named = just_before(track.vote for track in self._recent if not track.profile.sustained)
+        alike = [v for v in (*named, *just_before(self._likely)) if v.label == vote.label]
+        if vote.window.sort == "onset":
+            self._likely.append(vote)
+            # Only a classifier of sets has heard strokes this close, and can tell them from rings.
+            is_ring = vote.label in self._rolling and any(v.label == vote.label for v in named)
+            return vote.accepted and (vote.is_stroke or not is_ring)
+        if not alike:
+            return vote.accepted and bool(named) and vote.confidence > FLAM_CONFIDENCE
+        self._likely.append(vote)
+        # Two bumps may be one sound, but three are a roll.
+        return vote.accepted or any(v.window.sort == "roll" for v in alike)
 
     def _is_named(self, vote: Vote) -> bool:
         tracks = (*self._open.values(), *self._recent)

@@ -15,11 +15,14 @@ SOFT = (16, 1.5, 0.3)
 # Onsets are at least this far apart, unless the level leaps, as from a rustle to the hit itself.
 REST_MS = 12
 LEAP_DB = 35
+# In a roll, strokes are this far apart, and one shows as a mean gain of this much in 10 ms.
+ROLL_MS, ROLL_GAIN_DB = (42, 112), 2.0
 # Rises under -120 dBFS are the last bit of a quiet file flickering.
 FLOOR_POWER = np.float32(1e-12)
 
 _HOP_MS = ONSET_FRAMES.hop_ms
 _MEMORY, _REST, _AVERAGED = MEMORY_MS // _HOP_MS, REST_MS // _HOP_MS, SOFT[0] // _HOP_MS
+_ROLL = range(ROLL_MS[0] // _HOP_MS, ROLL_MS[1] // _HOP_MS)
 # A frame's window overlaps those just before it, so they are not yet "before".
 _OVERLAP = int(ONSET_FRAMES.window_ms) // _HOP_MS - 1
 
@@ -77,3 +80,30 @@ class OnsetDetector:
             return False
         earlier, _, now = self.bands.between(frame - 2, frame + 1).sum(axis=1).tolist()
         return now > earlier * 10 ** (LEAP_DB / 10)
+
+
+class RollDetector:
+    """Gives the onsets that closely follow another, and fainter rises at such a time as well.
+
+    A roll's next stroke hardly stands out of those that are still ringing.
+    """
+
+    def __init__(self, bands: History) -> None:
+        self._bands, self._stroke = bands, -_ROLL.stop
+
+    def push(self, first: int, onsets: list[int]) -> list[int]:
+        """For the frames from `first` on, among which are these onsets."""
+        end, strokes = self._bands.end, list[int]()
+        if not onsets and (end - self._stroke <= _ROLL.start or first - self._stroke >= _ROLL.stop):
+            return strokes
+        summed = _running(self._bands.between(first - 2 * _OVERLAP - 2, end), _OVERLAP + 1, np.add)
+        gain = np.maximum(summed[_OVERLAP + 2 :] / summed[: -_OVERLAP - 2], 1)
+        rising = (np.log10(gain).mean(axis=1) > ROLL_GAIN_DB / 10).nonzero()[0] + first
+        certain = set(onsets)
+        for frame in sorted(certain.union(rising.tolist())):
+            since = frame - self._stroke
+            if since in _ROLL or (frame in certain and _REST < since < _ROLL.start):
+                strokes.append(frame)
+            if since in _ROLL or (frame in certain and since >= _ROLL.stop):
+                self._stroke = frame
+        return strokes

@@ -40,6 +40,11 @@ def axis_count(window_ms: int, top_hz: float) -> int:
     return 2 * (bands_below("hit", top_hz) + spans * SPAN_BANDS) + SPAN_BANDS
 
 
+def colour_of(points: np.ndarray, top_hz: float) -> np.ndarray:
+    """The power in each band, against the highest, that points hold."""
+    return np.exp(points[..., : bands_below("hit", top_hz)], dtype=np.float64)
+
+
 def points(
     window_ms: int, onsets: np.ndarray, samples: History, detector: OnsetDetector, top_hz: float
 ) -> np.ndarray:

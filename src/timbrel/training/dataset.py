@@ -11,11 +11,14 @@ import numpy as np
 
 from timbrel.audio.examples import POINT_LABEL_S, Example
 from timbrel.audio.files import AudioFile, read_audio
+from timbrel.dsp.bands import TOP_HZ
+from timbrel.dsp.bandwidth import Bandwidth
 from timbrel.dsp.levels import loudest_db
 from timbrel.dsp.segments import FRAME_SECONDS
 from timbrel.errors import AudioError
 from timbrel.features.pieces import first_piece, pieces
 from timbrel.features.recipe import Recipe
+from timbrel.model.measuring import too_high
 from timbrel.model.summary import Kind
 from timbrel.training.augmentation import elsewhere
 from timbrel.training.segmentation import room_of, shape_of
@@ -58,6 +61,7 @@ class Clip:
     """Empty if it cannot be learned from."""
     fault: str | None = None
     """Why not, unless it is simply silent."""
+    is_telephone: bool = False
 
     @property
     def recording(self) -> bytes | Path:
@@ -82,7 +86,10 @@ def _room_around(example: Example, recipe: Recipe) -> np.ndarray | None:
         return None
     span = max(example.start - AROUND_SECONDS, 0), example.start + AROUND_SECONDS
     with warnings.catch_warnings(action="ignore"):
-        return room_of(first_piece(*read_audio(example.path, *span), recipe.top_hz), marked=True)
+        return room_of(
+            first_piece(*read_audio(example.path, *span, example.channel), recipe.top_hz),
+            marked=True,
+        )
 
 
 def _points(
@@ -121,9 +128,9 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
             yield block
 
     found: list[tuple[float, Piece]] = []
-    with AudioFile(example.path) as file:
-        rate, around = file.rate, _room_around(example, recipe)
-        for sound in pieces(blocks(file), rate, recipe.top_hz):
+    with AudioFile(example.path, example.channel) as file:
+        rate, around, band = file.rate, _room_around(example, recipe), Bandwidth(file.rate)
+        for sound in pieces(band.watching(blocks(file)), rate, recipe.top_hz):
             if not sound.silent:
                 shape = shape_of(sound, room_of(sound) if around is None else around)
                 start = offset + sound.start
@@ -143,6 +150,8 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
                 found.append((sound.level_db, piece))
     if example.end and sum(lengths) / rate < max(example.end - offset - POINT_LABEL_S, 1e-9):
         raise AudioError(f"The label at {offset:g} s lies past the end of {example.path}.")
+    if band.lies_above():
+        raise AudioError(too_high(str(example.path), TOP_HZ))
     if not found:
         return Clip(example)
 
@@ -153,11 +162,11 @@ def _measured(example: Example, recipe: Recipe, copies: int) -> Clip:
         if only_block:
             samples = only_block[0][slice(*(round((time - offset) * rate) for time in piece.whole))]
         else:
-            samples = read_audio(example.path, *piece.whole)[0]
+            samples = read_audio(example.path, *piece.whole, example.channel)[0]
         piece.level_db = loudest_db(samples, rate)
         rng = np.random.default_rng([number, *digest.digest()])
         wanted = copies if len(kept) < 4 else 2
         piece.points = np.vstack((piece.points, *_points(samples, rate, recipe, wanted, rng)))
         if piece.kind == "hit" and len(samples):
             _measure_hits(piece, samples, rate, recipe, rng)
-    return Clip(example, digest.digest(), kept)
+    return Clip(example, digest.digest(), kept, is_telephone=band.is_telephone)

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
-from statistics import median
+from functools import partial
+from itertools import cycle
+from operator import call
+from statistics import mean, median
 
 import numpy as np
 
+from timbrel.audio.examples import Example
 from timbrel.classifiers.scorer import ClassifierName
 from timbrel.detection.candidates import ONSET_WINDOWS, Candidates, Observations, Window
 from timbrel.detection.detector import Detector, Profile
 from timbrel.detection.policy import fitted_policy
+from timbrel.detection.sets import KIT_SHARE, WATCHING, SetScorer
 from timbrel.evaluation.folds import deal_recordings
 from timbrel.events import BACKGROUND
 from timbrel.features.recipe import Recipe
@@ -18,7 +22,9 @@ from timbrel.model.summary import Summary
 from timbrel.training import background
 from timbrel.training.dataset import Clip, evenly
 from timbrel.training.excerpts import Source, choose_sources, choose_tails
-from timbrel.training.simulation import IGNORED, OWN, Setup, Stream, observe, simulate
+from timbrel.training.mixtures import overlay, perform
+from timbrel.training.set_fitting import fit_sets
+from timbrel.training.simulation import IGNORED, OTHER, OWN, Setup, Stream, observe, simulate
 from timbrel.training.trials import false_per_hour, found_and_delays
 from timbrel.training.window_fitting import FOLDS, FittedWindow, Rows, fit_window
 from timbrel.training.workers import Workers
@@ -54,10 +60,10 @@ def fit_detector(
     by_label = defaultdict(list)
     for clip in clips:
         by_label[clip.example.label].append(clip)
-    profiles, sources = [], []
-    for code, (label, kind) in enumerate(summary.kinds.items()):
+    labels, profiles, sources = list(summary.kinds), [], []
+    for label, kind in summary.kinds.items():
         profiles.append(_profile(by_label[label], summary, label))
-        sources += choose_sources(by_label[label], code, kind, sustained=profiles[-1].sustained)
+        sources += choose_sources(by_label[label], labels, kind, sustained=profiles[-1].sustained)
     profiles = _sharing_windows(profiles)
     lengths_ms = sorted({profile.window_ms for profile in profiles})
     windows = (*ONSET_WINDOWS, *(Window("sliding", ms, with_patch=True) for ms in lengths_ms))
@@ -85,15 +91,18 @@ def fit_detector(
         rows = _rows(window, sources, folds, streams, ignored)
         return fit_window(window, rows, shipped[window], len(profiles), classifier)
 
-    # The sliding windows take longest, so they are begun first.
-    fitted = workers.map_threads(fit, windows[::-1])[::-1]
+    # What takes longest is begun first.
+    tasks = [partial(_fit_sets, sources, streams, summary, profiles, setup, classifier)]
+    sets, *fitted = workers.map_threads(call, tasks + [partial(fit, w) for w in windows[::-1]])
+    fitted.reverse()
     whole = list(zip(sources, folds, streams, strict=False))
     profiles = [_measured(profile, code, whole) for code, profile in enumerate(profiles)]
     # Giving way at onsets would hand a lone label every knock, and undo the user's `_background`.
     # Its limits were found for centroids.
     lenient = len(profiles) > 1 and not ignored and classifier == "centroid"
+    kit = mean(bool(source.together) for source in sources) > KIT_SHARE
     final, *trials = (
-        _assembled(fitted, fold, recipe, profiles, lenient=lenient)
+        replace(_assembled(fitted, fold, recipe, profiles, lenient=lenient), sets=sets, kit=kit)
         for fold in (None, *range(FOLDS))
     )
     found, delays_ms = found_and_delays(trials, whole)
@@ -106,6 +115,39 @@ def fit_detector(
         found=dict(zip(summary.kinds, shares, strict=True)),
         false_per_hour=dict(zip(summary.kinds, false_per_hour(trials, shipped), strict=True)),
     )
+
+
+def _fit_sets(
+    sources: list[Source],
+    streams: list[Stream],
+    summary: Summary,
+    profiles: list[Profile],
+    setup: Setup,
+    classifier: ClassifierName,
+) -> tuple[SetScorer, ...]:
+    kinds = list(summary.kinds.values())
+    struck = {
+        s.code for s in sources if kinds[s.code] == "hit" or (s.together and s.excerpt.marked)
+    }
+    hits = tuple(source for source in sources if source.code in struck)
+    mixed = perform(hits, len(kinds), setup) if hits else {}
+    lasting = tuple(s for s in sources if profiles[s.code].lasting and profiles[s.code].sustained)
+    if len({source.code for source in lasting}) > 1:
+        mixed[setup.windows[-1]] = overlay(lasting, len(kinds), setup.windows[-1], setup)
+    marked = {frozenset((source.code, *source.together)) for source in sources}
+
+    def others(window: Window) -> np.ndarray:
+        """The room and the tails in the examples' own streams, and the labels that are no hits."""
+        alike, parts = Window("onset", window.length_ms), [mixed[window].points[:0]]
+        for source, stream in zip(cycle(sources), streams):
+            if found := stream.observations.candidates.get(alike):
+                # A roll's window hears only what follows a stroke, and the performance has that.
+                unstruck = (stream.roles[alike] == OTHER) & (window.sort != "roll")
+                parts.append(found.points[unstruck | (source.code not in struck)])
+        return np.concatenate(parts)
+
+    fitted = (fit_sets(w, own, others(w), marked, classifier) for w, own in mixed.items())
+    return tuple(filter(None, fitted))
 
 
 def _profile(clips: list[Clip], summary: Summary, label: str) -> Profile:
@@ -132,17 +174,19 @@ def _sharing_windows(profiles: list[Profile]) -> list[Profile]:
 def _measured(profile: Profile, code: int, whole: list[tuple[Source, int, Stream]]) -> Profile:
     bodies_ms = [stream.body_ms for source, _, stream in whole if source.code == code]
     body_ms = float(min(median(bodies_ms), LONGEST_BODY_MS))
-    return replace(profile, body_ms=body_ms, examples=len(bodies_ms))
+    attacks_ms = [stream.attack_ms for source, _, stream in whole if source.code == code]
+    attack_ms = min(max(attacks_ms), WATCHING.length_ms) * (not profile.sustained)
+    return replace(profile, body_ms=body_ms, attack_ms=float(attack_ms), examples=len(bodies_ms))
 
 
 def _users_background(clips: list[Clip], setup: Setup, workers: Workers) -> list[Observations]:
-    jobs = [(c.example.path, p.whole, c.fingerprint, setup) for c in clips for p in c.pieces]
+    jobs = [(c.example, p.whole, c.fingerprint, setup) for c in clips for p in c.pieces]
     return workers.map("Hearing _background", _observe, evenly(jobs, MOST_BACKGROUND_PIECES))
 
 
-def _observe(path: Path, span: tuple[float, float], _: bytes, setup: Setup) -> Observations:
+def _observe(example: Example, span: tuple[float, float], _: bytes, setup: Setup) -> Observations:
     """The fingerprint only keeps a changed file from being remembered."""
-    return observe(path, *span, setup)
+    return observe(example.path, *span, example.channel, setup)
 
 
 def _rows(

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from timbrel.audio.annotations import OTHER, UNSCORED, Span, label_file_for, read_labels
+from timbrel.audio.annotations import OTHER, UNSCORED, Span, read_labels
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import AudioFile, read_audio
 from timbrel.audio.folders import composed, find_audio
+from timbrel.audio.label_files import LabelFiles
 from timbrel.audio.split import read_split
 from timbrel.detection.detector import Settings
 from timbrel.errors import AudioError, DataError, TimbrelWarning
@@ -38,12 +39,13 @@ def evaluate(
     strictness: float = 0.5,
     min_level: float | None = None,
     latency: float | None = None,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> ClipScore | StreamScore:
     """Cross-validates on a training folder or, given a `model`, tests that on it.
 
     `split`, `features` and `classifier` are for cross-validation. A model listens to the
-    recordings that have an Audacity label file, with `min_level` and `latency` as for `listen`,
+    recordings that have a label file, with `min_level` and `latency` as for `listen`,
     and gets a StreamScore. In a folder with none, it classifies the clips in the label folders.
     """
     progress = progress or (lambda stage, done, total: None)
@@ -53,13 +55,13 @@ def evaluate(
         model = load(model)
     if model and (marked := _marked_recordings(Path(folder))):
         listening = {"strictness": strictness, "min_level": min_level, "latency": latency}
-        return _test_listening(model, marked, listening, progress)
+        return _test_listening(model, marked, listening, channel, progress)
     if min_level is not None or latency is not None:
         raise DataError(
             "The minimum level and the latency are for testing a saved model on recordings "
-            "that have Audacity label files."
+            "that have label files."
         )
-    examples = find_examples(folder)
+    examples = find_examples(folder, channel)
     if model:
         return _test_clips(model, examples, strictness, progress)
     folds = make_folds(examples, read_split(split, examples) if split else None, progress)
@@ -144,8 +146,12 @@ def _answers(example: Example, models: Iterable[Model], strictness: float) -> li
     try:
         sound: tuple = (example.path,)
         if example.start is not None:
-            sound = read_audio(example.path, example.start, example.end)
-        return [Answer(example, model.classify(*sound, strictness=strictness)) for model in models]
+            sound = read_audio(example.path, example.start, example.end, example.channel)
+        options: dict = {
+            "strictness": strictness,
+            "channel": None if sound[1:] else example.channel,
+        }
+        return [Answer(example, model.classify(*sound, **options)) for model in models]
     except AudioError as error:
         _warn(f"Not tested. {error}")
         return []
@@ -153,29 +159,32 @@ def _answers(example: Example, models: Iterable[Model], strictness: float) -> li
 
 def _marked_recordings(folder: Path) -> dict[Path, Path]:
     """Each recording that has a label file, and that file."""
-    label_files = {path: label_file_for(path) for path in find_audio([folder])}
+    finder = LabelFiles()
+    label_files = {path: finder.of(path) for path in find_audio([folder])}
     marked = {path: label_file for path, label_file in label_files.items() if label_file}
     if marked and (others := [path.name for path in label_files if path not in marked]):
         _warn(f"Scoring only the recordings that have a label file, and not {_some(others)}.")
     return marked
 
 
-def _marks(label_file: Path, model: Model) -> list[Span]:
+def _marks(recording: Path, label_file: Path, model: Model) -> list[Span]:
     """As in training, a mark with no text has the label of the folder that it is in."""
     folders = (composed(parent.name) for parent in label_file.absolute().parents)
     unnamed = next((name for name in folders if name in model.labels), "")
-    return [span._replace(label=span.label or unnamed) for span in read_labels(label_file)]
+    return [
+        span._replace(label=span.label or unnamed) for span in read_labels(label_file, recording)
+    ]
 
 
 def _test_listening(
-    model: Model, marked: dict[Path, Path], listening: dict, progress: Progress
+    model: Model, marked: dict[Path, Path], listening: dict, channel: int | None, progress: Progress
 ) -> StreamScore:
-    marks = {path: _marks(label_file, model) for path, label_file in marked.items()}
+    marks = {path: _marks(path, label_file, model) for path, label_file in marked.items()}
     _mention_untaught({span.label for spans in marks.values() for span in spans}, model)
     takes, swept = [], []
     for done, (path, spans) in enumerate(marks.items()):
         progress("Listening", done, len(marks))
-        with AudioFile(path) as audio:
+        with AudioFile(path, channel) as audio:
             listener, events, samples = model.listener(audio.rate, **listening), [], 0
             sweep = Sweep(audio.rate, model.live_detector(), Settings(**listening))
             for block in audio.blocks():

@@ -31,6 +31,9 @@ class Source(NamedTuple):
     recording: Hashable
     whole_takes: int
     short_takes: int
+    level_db: float
+    together: tuple[int, ...]
+    """The codes of other labels that sound in it."""
 
 
 def _times(clip: Clip, piece: Piece, kind: Kind) -> Iterator[tuple[float, float, float, float]]:
@@ -54,12 +57,18 @@ def _times(clip: Clip, piece: Piece, kind: Kind) -> Iterator[tuple[float, float,
         yield min(lead, start), start, end, max(tail, end)
 
 
-def choose_sources(clips: list[Clip], code: int, kind: Kind, *, sustained: bool) -> list[Source]:
+def choose_sources(
+    clips: list[Clip], labels: list[str], kind: Kind, *, sustained: bool
+) -> list[Source]:
     """For one label's clips."""
     found = [
         (
             Excerpt(
-                clip.example.path, *times, clip.example.at_onset, clip.fingerprint + n.to_bytes(4)
+                clip.example.path,
+                *times,
+                clip.example.at_onset,
+                clip.fingerprint + n.to_bytes(4),
+                clip.example.channel,
             ),
             clip,
         )
@@ -71,7 +80,14 @@ def choose_sources(clips: list[Clip], code: int, kind: Kind, *, sustained: bool)
     whole = int(np.clip(min(WHOLE_TAKES / len(found), WHOLE_SECONDS / seconds), 1, 24))
     # The opening of a sustained sound mostly has to be told from hits, which needs fewer takes.
     short = int(np.clip(SHORT_TAKES / (4 if sustained else 1) / len(found), 2, 48))
-    return [Source(excerpt, code, clip.recording, whole, short) for excerpt, clip in found]
+    return [
+        Source(
+            *(excerpt, labels.index(clip.example.label), clip.recording, whole, short),
+            level_db=clip.pieces[0].level_db,
+            together=tuple(n for n, label in enumerate(labels) if label in clip.example.together),
+        )
+        for excerpt, clip in found
+    ]
 
 
 def choose_tails(sources: list[Source]) -> tuple[Excerpt, ...]:

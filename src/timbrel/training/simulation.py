@@ -30,6 +30,8 @@ EARLY_ONSET_MS = -28
 NEAR_ONSET_MS = (-100, 50)
 # A sound's body lasts while it is within 7 dB of its loudest.
 BODY_POWER = 0.2
+# Its attack is over at the first such step that is within 0.5 dB of the loudest.
+ATTACK_STEP_MS, ATTACK_POWER = 6, 0.9
 # The share of takes that are played in no room.
 PLAIN_SHARE = 0.3
 # The shares of takes with background under them, and with other examples dying away.
@@ -66,6 +68,7 @@ class Excerpt:
     """`start` is exact."""
     seed: bytes
     """The same for the same audio."""
+    channel: int | None
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Stream:
     """OWN, IGNORED or OTHER, for each candidate."""
     body_ms: float
     """How long the sound stays near its loudest."""
+    attack_ms: int
+    """How long it takes to get there."""
 
 
 def _envelope(samples: np.ndarray, rate: int, step_ms: int) -> np.ndarray:
@@ -96,10 +101,14 @@ def _envelope(samples: np.ndarray, rate: int, step_ms: int) -> np.ndarray:
     return np.add.reduceat(np.square(samples), edges) / (rate * step_ms / 1000)
 
 
-def _read(path: Path, start: float, end: float, rate: int) -> np.ndarray:
+def loudest_power(samples: np.ndarray, rate: int) -> float:
+    return _envelope(samples, rate, 24).max() + 1e-12
+
+
+def _read(path: Path, start: float, end: float, channel: int | None, rate: int) -> np.ndarray:
     # Whatever is wrong with the file was reported when it was measured.
     with warnings.catch_warnings(action="ignore"):
-        samples, own_rate = read_audio(path, start, end)
+        samples, own_rate = read_audio(path, start, end, channel)
     if not samples.any():
         return np.zeros(rate // 100, np.float32)
     samples = soxr.resample(samples - samples.mean(), own_rate, rate)
@@ -110,8 +119,14 @@ def _read(path: Path, start: float, end: float, rate: int) -> np.ndarray:
 def _tail(excerpt: Excerpt, rate: int) -> np.ndarray:
     """The sound with a power of 1 at its loudest."""
     end = min(excerpt.tail, excerpt.start + MOST_TAILS * STROKE_SECONDS[1])
-    samples = _read(excerpt.path, excerpt.start, end, rate)
-    return _faded(samples, 0, rate // 50) / np.sqrt(_envelope(samples, rate, 24).max() + 1e-12)
+    samples = _read(excerpt.path, excerpt.start, end, excerpt.channel, rate)
+    return faded(samples, 0, rate // 50) / np.sqrt(loudest_power(samples, rate))
+
+
+def read_excerpt(excerpt: Excerpt, rate: int) -> tuple[np.ndarray, int]:
+    """Its samples, from its lead to its tail, and the one at which the sound starts."""
+    samples = _read(excerpt.path, excerpt.lead, excerpt.tail, excerpt.channel, rate)
+    return samples, _start_sample(samples, rate, excerpt)
 
 
 def _start_sample(samples: np.ndarray, rate: int, excerpt: Excerpt) -> int:
@@ -135,7 +150,7 @@ def _in_quiet(
     return without_noise(samples, lead, rate) if noisy else None
 
 
-def _faded(samples: np.ndarray, rise: int, fall: int) -> np.ndarray:
+def faded(samples: np.ndarray, rise: int, fall: int) -> np.ndarray:
     place = np.arange(len(samples), dtype=np.float32)
     return samples * np.minimum(np.minimum((place + 1) / (rise + 1), place[::-1] / fall), 1)
 
@@ -153,8 +168,7 @@ def _surroundings(
     if rng.random() < (SHORT_BACKGROUND_SHARE if tails else BACKGROUND_SHARE):
         minute = background.kept_minute(int(rng.integers(MIXED_MINUTES)), rate)
         under = minute[rng.integers(len(minute) - length) :][:length]
-        loudest = _envelope(under, rate, 24).max() + 1e-12
-        around += under * _under(power / loudest, BACKGROUND_DB, rng)
+        around += under * _under(power / loudest_power(under, rate), BACKGROUND_DB, rng)
     if tails and rng.random() < TAIL_SHARE:
         played_s = np.cumsum(rng.uniform(*STROKE_SECONDS, rng.integers(1, MOST_TAILS + 1)))
         for earlier in (played_s * rate).astype(int):
@@ -170,8 +184,7 @@ def simulate(excerpt: Excerpt, takes: int, window_ms: int | None, setup: Setup) 
     """
     short = window_ms is None
     rate, rng = setup.rate, np.random.default_rng([4, setup.seed, short, *excerpt.seed])
-    samples = _read(excerpt.path, excerpt.lead, excerpt.tail, rate)
-    start = _start_sample(samples, rate, excerpt)
+    samples, start = read_excerpt(excerpt, rate)
     end = max(min(round((excerpt.end - excerpt.lead) * rate), len(samples)), start + 1)
     windows = tuple(w for w in setup.windows if w.sort == "onset" or not short)
     quiet = _in_quiet(samples, start, end, rate, excerpt)
@@ -180,7 +193,7 @@ def simulate(excerpt: Excerpt, takes: int, window_ms: int | None, setup: Setup) 
         kept = slice(skipped, start + int(SHORT_TAKE_SECONDS * rate))
         samples, quiet = samples[kept], None if quiet is None else quiet[kept]
         start, end = start - skipped, min(end - skipped, len(samples))
-    samples = _faded(samples, start // 4 * (start > rate // 25), rate // 100)
+    samples = faded(samples, start // 4 * (start > rate // 25), rate // 100)
     power = _envelope(samples[start:end], rate, 24).max()
     tails = [_tail(other, rate) for other in setup.tails * short]
 
@@ -213,12 +226,16 @@ def simulate(excerpt: Excerpt, takes: int, window_ms: int | None, setup: Setup) 
     found = find_all(np.concatenate(scenes), rate, setup.recipe, windows, truth.choose)
     roles = {window: truth.roles(window, own) for window, own in found.candidates.items()}
     body_ms = 8.0 * (1 + np.flatnonzero(envelope >= BODY_POWER * envelope.max())[-1])
-    return Stream(marks_ms, found, roles, body_ms)
+    rising = _envelope(samples[start:end], rate, ATTACK_STEP_MS)
+    attack_ms = ATTACK_STEP_MS * (1 + int(np.argmax(rising >= ATTACK_POWER * rising.max())))
+    return Stream(marks_ms, found, roles, body_ms, attack_ms)
 
 
-def observe(path: Path, start: float, end: float, setup: Setup) -> Observations:
+def observe(
+    path: Path, start: float, end: float, channel: int | None, setup: Setup
+) -> Observations:
     """The candidates in a part of a file: as it is and, if it is short, in some rooms as well."""
-    rate, samples = setup.rate, _read(path, start, end, setup.rate)
+    rate, samples = setup.rate, _read(path, start, end, channel, setup.rate)
     rng = np.random.default_rng([7, setup.seed, len(samples)])
     copies = in_rooms(samples, rate, min(2 * rate // len(samples), 6), CLOSE_UP, rng)
     played = np.concatenate([np.pad(copy, rate // 3) for copy, _ in [(samples, 1), *copies]])

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -28,6 +28,7 @@ COPIES = 1200
 FEWEST_COPIES, MOST_COPIES = 3, 8
 # Beyond this many, more copies teach nothing new and only fill the memory.
 ENOUGH_COPIES = 18_000
+ENOUGH_ALONE = 4
 # Resamplers and converters roll off the top twentieth of the band.
 USABLE_BAND = 0.95
 
@@ -37,6 +38,7 @@ def train(
     *,
     features: str = "full",
     classifier: str = "auto",
+    channel: int | None = None,
     progress: Progress | None = None,
     memory: Memory | None = None,
     seed: int = 0,
@@ -49,7 +51,9 @@ def train(
     """
     workers = Workers(progress, memory)
     examples = (
-        find_examples(examples) if isinstance(examples, str | os.PathLike) else list(examples)
+        find_examples(examples, channel)
+        if isinstance(examples, str | os.PathLike)
+        else list(examples)
     )
     with one_thread():
         recipe, rate = _recipe(examples, features, [classifier])
@@ -57,7 +61,7 @@ def train(
         clips = _usable(_measure(examples, recipe, copies, workers))
         everyday = background.whole_sounds(recipe, workers)
         workers.progress("Fitting", 0, 1)
-        model = TaggerFitter(clips, recipe, copies, everyday).model(classifier)
+        model = TaggerFitter(_apart(clips), recipe, copies, everyday).model(classifier)
         # Live, a tree costs several times as much, and has not been found to hear better.
         live = "centroid" if classifier == "auto" else model.classifier
         detector, summary = fit_detector(
@@ -149,6 +153,11 @@ def _name(example: Example) -> str:
 def _usable(clips: list[Clip]) -> list[Clip]:
     """Leaves out silent and unreadable clips. They are named, as is audio that has two labels."""
     first_seen: dict[bytes, Example] = {}
+    if not any(clip.pieces and clip.example.label != BACKGROUND for clip in clips):
+        faults = (clip.fault for clip in clips if clip.fault)
+        raise DataError(
+            next(faults, "Every example is silent. Check the microphone, and record them again.")
+        )
     for clip in clips:
         example = clip.example
         if clip.fault:
@@ -156,18 +165,35 @@ def _usable(clips: list[Clip]) -> list[Clip]:
         elif not clip.pieces:
             if example.label != BACKGROUND:
                 _warn(f"{_name(example)} is silent, so it is left out.")
-        elif (twin := first_seen.setdefault(clip.fingerprint, example)).label != example.label:
+        elif (twin := first_seen.setdefault(clip.fingerprint, example)).label not in {
+            example.label,
+            *example.together,
+        }:
             _warn(f"The same audio has two labels: {_name(twin)} and {_name(example)}. Remove one.")
     usable = [clip for clip in clips if clip.pieces]
+    _mention_telephones(usable)
     taught = {clip.example.label for clip in usable} | {BACKGROUND}
-    if taught == {BACKGROUND}:
-        faults = (clip.fault for clip in clips if clip.fault)
-        raise DataError(
-            next(faults, "Every example is silent. Check the microphone, and record them again.")
-        )
     for label in sorted({clip.example.label for clip in clips} - taught):
         _warn(f"No example of {label} is left, so it is not taught.")
     return usable
+
+
+def _mention_telephones(clips: list[Clip]) -> None:
+    narrow = [clip.example for clip in clips if clip.is_telephone]
+    if len(narrow) < len(clips):
+        for label, count in Counter(example.label for example in narrow).items():
+            if count > sum(clip.example.label == label for clip in clips) / 2:
+                first = next(example for example in narrow if example.label == label)
+                _warn(
+                    f"Most examples of {label}, such as {_name(first)}, hold nothing above 4 kHz, "
+                    "like telephone audio. The model may learn the line instead of the sound."
+                )
+
+
+def _apart(clips: list[Clip]) -> list[Clip]:
+    """A whole clip has one label, so sounds that coincide teach it only where few are alone."""
+    alone = Counter(clip.example.label for clip in clips if not clip.example.together)
+    return [c for c in clips if not c.example.together or alone[c.example.label] < ENOUGH_ALONE]
 
 
 def _warn(message: str) -> None:

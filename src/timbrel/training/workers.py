@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
+from timbrel.processes import become_worker, usable_cores
+
 Progress = Callable[[str, int, int], None]
 Memory = dict[Hashable, Any]
 Outcome = TypeVar("Outcome")
@@ -41,7 +43,14 @@ def _run(
         return map(partial(_run_chunk, work), chunks)
     from joblib import Parallel, delayed
 
-    pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
+    pool = Parallel(
+        n_jobs=-1,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=become_worker,
+        initargs=(os.getpid(),),
+    )
     with _ignoring_interrupts():
         return pool(delayed(_run_chunk)(work, chunk) for chunk in chunks)
 
@@ -97,5 +106,5 @@ class Workers:
     @staticmethod
     def map_threads(work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
         """For work on large arrays, which NumPy does outside Python's lock."""
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
             return list(pool.map(work, items))
