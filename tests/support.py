@@ -16,10 +16,19 @@ SAMPLES = ROOT / "samples"
 VIRTUAL_MIC = ROOT / "scripts" / "virtual-mic"
 TIMBREL = [sys.executable, "-m", "timbrel"]
 
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such thing")
+
+
+def limited_to(name, limit):
+    """A `preexec_fn` that sets one of a process's resource limits."""
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+
 
 def run(*arguments, **options):
     """Runs the real program and returns the finished process."""
-    options = {"capture_output": True, "text": True, "timeout": 300, **options}
+    options = {"capture_output": True, "encoding": "utf-8", "timeout": 300, **options}
     return subprocess.run([*TIMBREL, *map(str, arguments)], **options)
 
 

@@ -1,6 +1,8 @@
 """What Timbrel raises and warns of. Every message is written for the user."""
 
+import errno
 import importlib
+import sys
 from types import ModuleType
 
 
@@ -30,6 +32,13 @@ class OutputError(TimbrelError):
 
 class TimbrelWarning(UserWarning):
     """Something the user should know of, which does not stop the work."""
+
+
+def is_closed_pipe(error: BaseException | None) -> bool:
+    """Whether writing failed because its reader has gone. Windows calls that EINVAL."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return not error.filename
+    return isinstance(error, BrokenPipeError)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import resource
 import shutil
 import signal
 import subprocess
@@ -13,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 import soundfile
-from support import ROOT, SAMPLES, TIMBREL, run
+from support import ROOT, SAMPLES, TIMBREL, limited_to, posix_only, run
 
 import timbrel
 from timbrel.audio.annotations import read_labels
@@ -111,6 +110,10 @@ def test_label_tracks_for_audacity_and_raven(model_path, sounds, tmp_path):
     rows = list(csv.DictReader(io.StringIO(raven.stdout), delimiter="\t"))
     assert [int(row["Selection"]) for row in rows] == list(range(1, 2 * len(sounds) + 1))
     assert rows[-1]["Begin Path"] == str(tmp_path / "in/b/take.flac")
+    later = rows[len(sounds)]
+    assert later["File Offset (s)"] == rows[0]["Begin Time (s)"]
+    running_s = float(later["Begin Time (s)"]) - float(later["File Offset (s)"])
+    assert running_s == pytest.approx(soundfile.info(TAKE).duration, abs=1e-5)
     assert float(rows[0]["High Freq (Hz)"]) == soundfile.info(TAKE).samplerate / 2
 
 
@@ -160,12 +163,13 @@ def is_alive(process):
         return False
 
 
+@posix_only
 @pytest.mark.parametrize("way", ["-o tags.csv", "--sort-into out", "--events --sort-into out"])
 def test_running_out_of_room_is_a_clear_error(model_path, tmp_path, way):
     done = run(
         *("tag", model_path, TAKE, SAMPLES / "clap", *way.split()),
         cwd=tmp_path,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
+        preexec_fn=limited_to("FSIZE", 300),
     )
     assert done.returncode == 1
     assert done.stderr.startswith("Error: Cannot write")

@@ -3,10 +3,11 @@ import unicodedata
 import numpy as np
 import pytest
 
-from timbrel.audio.annotations import Span, label_file_for, read_labels
+from timbrel.audio.annotations import Span, read_labels
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.files import wav_bytes
 from timbrel.audio.folders import check_label, find_audio
+from timbrel.audio.label_files import LabelFiles
 from timbrel.audio.split import read_split
 from timbrel.errors import DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
@@ -88,7 +89,7 @@ def test_an_annotated_recording_gives_an_example_a_label(tmp_path):
     (tmp_path / "hum/a.txt").write_text("2024 05 02\n48, 24 bits\n")
     (tmp_path / "take.txt").write_text("1\t1\tclap\n1.5\t2\t?\n3\t3\tclap\n5\t9\tOther\n")
     take = tmp_path / "take.wav"
-    assert label_file_for(tmp_path / "hum/a.wav") is None
+    assert LabelFiles().of(tmp_path / "hum/a.wav") is None
     assert find_examples(tmp_path) == [
         Example(take, BACKGROUND, 5, 9),
         Example(take, "clap", 1, 1.5),
@@ -111,7 +112,7 @@ def test_an_annotated_recording_gives_an_example_a_label(tmp_path):
 )
 def test_label_files_as_people_save_them(tmp_path, text):
     (tmp_path / "a.txt").write_bytes(text.encode())
-    spans = read_labels(label_file_for(tmp_path / "a.wav"))
+    spans = read_labels(LabelFiles().of(tmp_path / "a.wav"))
     assert spans == [Span(0.5, 1.25, "café noir"), Span(2, 2, "b")]
 
 
@@ -131,7 +132,7 @@ def test_label_files_as_people_save_them(tmp_path, text):
 def test_faulty_label_files_name_the_cause(tmp_path, content, cause):
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(DataError, match=cause):
-        read_labels(label_file_for(tmp_path / "a.wav"))
+        read_labels(LabelFiles().of(tmp_path / "a.wav"))
 
 
 def split(folder, text):

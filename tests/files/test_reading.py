@@ -1,4 +1,3 @@
-import resource
 import subprocess
 import sys
 
@@ -7,7 +6,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from support import require
+from support import limited_to, posix_only, require
 
 from timbrel.audio import files
 from timbrel.audio.files import AudioFile, read_audio, reporting_progress, write_new_wav
@@ -153,6 +152,7 @@ def test_refusals_name_the_file_and_the_cause(wav, content, cause):
         read_audio(path)
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("channels", "rate", "cause"),
     [(1000, RATE, "1000 channels"), (60_000, RATE, "Cannot read"), (1, 10**9, "sample rate")],
@@ -165,7 +165,7 @@ def test_limits_hold_under_a_memory_cap(wav, channels, rate, cause):
     script = "import sys; from timbrel.audio.files import read_audio; read_audio(sys.argv[1])"
     done = subprocess.run(
         [sys.executable, "-c", script, wav],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (500 << 20,) * 2),
+        preexec_fn=limited_to("DATA", 500 << 20),
         env={"OPENBLAS_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
@@ -207,8 +207,10 @@ def test_other_programs_wav_files(data):
         except ValueError:  # SciPy reads no compressed WAV.
             expected = soundfile.read(path)[0]
         expected = expected.reshape(len(expected), -1)[:, 0]
+        if "24bit-4byte" in path.name:
+            expected = expected << 8  # SciPy leaves these bits at the low end.
         np.testing.assert_allclose(samples, as_float(expected), atol=1e-6, err_msg=path.name)
-    assert len(refused) == 6
+    assert len(refused) == 5
     assert all(any(c in m for c in ("padded", "bit depth", "1234 Hz")) for m in refused.values())
 
 

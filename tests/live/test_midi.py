@@ -10,7 +10,7 @@ from support import require, run
 
 from timbrel.errors import OutputError
 from timbrel.outputs.midi import MidiOutput
-from timbrel.outputs.notes import Note
+from timbrel.outputs.notes import Instrument
 
 PORT = "midi-monitor:input"
 
@@ -52,7 +52,7 @@ def messages(monitor, count):
 
 def test_overlapping_notes_and_a_port_that_comes_back(synth):
     monitor = synth()
-    output = MidiOutput("MONITOR", {"kick": Note(36, 10)}, {"kick": -20})
+    output = MidiOutput("MONITOR", Instrument({"kick": -20}, {}))
     first, second = sound("kick", 1.0), sound("kick", 1.1, level_db=-32)
     for event in (first[0], second[0], first[1], *sound("unknown")):
         output.send(event)

@@ -50,7 +50,7 @@ def test_lasting_sounds_and_background_go_by_the_clock(tmp_path):
     run("record", tmp_path, "rain", "--seconds", 1.5, "--count", 2, *source)
     run("record", tmp_path, "_background", *source)
     assert [len(take) / RATE for take in takes(tmp_path / "rain")] == [1.5, 1.5]
-    assert [len(take) / RATE for take in takes(tmp_path / "_background")] == [20]
+    assert [len(take) / RATE for take in takes(tmp_path / "_background")] == [20, 1.7]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from live.rig import eventually, sound
 
 from timbrel.errors import DataError
 from timbrel.outputs import relay
-from timbrel.outputs.notes import assign_notes, velocity
+from timbrel.outputs.notes import Instrument
 from timbrel.outputs.relay import Output, Relay
 from timbrel.outputs.rules import Gate, Rule, read_rules
 
@@ -16,7 +16,7 @@ def test_a_map_as_notepad_saves_it(tmp_path):
     text = '["cafe\u0301"]\r\nnote = 40\r\n["door bell"]\r\nkey = "a"\r\ncooldown_ms = 5\r\n'
     (tmp_path / "map.toml").write_bytes(text.encode("utf-8-sig"))
     assert read_rules(tmp_path / "map.toml", LABELS) == {
-        "café": Rule(note=40),
+        "café": Rule(note=(40,)),
         "door bell": Rule(key="a", cooldown_ms=5),
     }
 
@@ -55,15 +55,21 @@ def test_cool_down_and_least_confidence_hold_back_a_start_and_its_end():
 
 def test_drums_get_their_own_notes_and_no_two_labels_share_one():
     labels = ["Kicks", "hi-hat", "hat", "open_hihat", "bongo", "violin", "snare", "dog"]
-    notes = assign_notes(labels, {"snare": Rule(note=40, channel=3)})
-    assert list(notes.values()) == [
+    notes = Instrument(dict.fromkeys(labels, 0), {"snare": Rule(note=(40,), channel=3)}).notes
+    assert [note for [note] in notes.values()] == [
         *[(36, 10), (42, 10), (61, 10), (46, 10)],
         *[(60, 10), (62, 1), (40, 3), (63, 1)],
     ]
 
 
 def test_velocity_follows_the_level_relative_to_the_examples():
-    assert [velocity(level, -30) for level in (-200, -42, -30, 0)] == [1, 45, 90, 127]
+    def velocities(**settings):
+        instrument = Instrument({"kick": -30}, {"kick": Rule(**settings)})
+        return [instrument.velocity("kick", level) for level in (-200, -42, -30, 0)]
+
+    assert velocities() == [1, 45, 90, 127]
+    assert velocities(sensitivity=0.5) == [1, 64, 90, 127]
+    assert velocities(velocity=100) == [100] * 4
 
 
 class Receiver(Output):

@@ -1,5 +1,6 @@
 """The audio that the device has delivered and the analysis has not yet taken."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -10,12 +11,19 @@ from timbrel.audio.source import Gap
 
 BLOCK_SAMPLES = 128  # Under 3 ms at 48 kHz. Left to choose, PortAudio may deliver single samples.
 LONGEST_S = 1.0  # Rides out a busy moment; older audio is dropped, so delay stays bounded.
+CLOCK_CHECK_S, LEAST_LOSS_S = 0.5, 0.02
 
 
 class Backlog:
-    """A bounded queue of blocks that knows where each belongs in time."""
+    """A bounded queue of blocks that knows where each belongs in time.
 
-    def __init__(self, rate: int) -> None:
+    `by_clock` is for a device that does not say when it has lost audio.
+    """
+
+    def __init__(self, rate: int, *, by_clock: bool = False) -> None:
+        self._by_clock = by_clock
+        self._lags: list[float] = []
+        self._usual_lag = math.inf
         self._rate = rate
         self._blocks: deque[tuple[int, np.ndarray]] = deque(
             maxlen=round(LONGEST_S * rate / BLOCK_SAMPLES)
@@ -31,6 +39,8 @@ class Backlog:
     def put(self, samples: np.ndarray, *, after_loss: bool = False) -> None:
         """Adds a block. `after_loss` says that the device missed audio just before it."""
         with self._lock:
+            if self._by_clock:
+                self._check_clock(len(samples))
             if after_loss:
                 self._catch_up(len(samples))
                 self._delivered += 1  # However short, a loss is a break in the waveform.
@@ -66,8 +76,19 @@ class Backlog:
             self._taken = delivered
         return [run if isinstance(run, Gap) else np.concatenate(run) for run in runs]
 
+    def _check_clock(self, arriving: int) -> None:
+        """Late blocks come in a burst that catches up. After a loss, even the promptest lags."""
+        self._lags.append(time.monotonic() - (self._delivered + arriving) / self._rate)
+        if len(self._lags) * arriving >= CLOCK_CHECK_S * self._rate:
+            lag, self._lags = min(self._lags), []
+            if (lost_s := lag - self._usual_lag) > LEAST_LOSS_S:
+                self._delivered += round(lost_s * self._rate)
+            else:
+                self._usual_lag = lag  # The two clocks drift apart.
+
     def _catch_up(self, arriving: int) -> None:
         # PortAudio does not say how much it lost, and its time stamps can step backwards.
         now = time.monotonic()
         self._delivered += max(0, round((now - self._delivered_at) * self._rate) - arriving)
         self._delivered_at = now
+        self._lags, self._usual_lag = [], math.inf

@@ -1,17 +1,21 @@
 """The labelled examples in a training folder."""
 
+import math
 import os
 import warnings
-from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
-from timbrel.audio.annotations import OTHER, UNSCORED, label_file_for, read_labels
-from timbrel.audio.folders import as_label, find_audio, is_audio, list_folder
+from timbrel.audio.annotations import OTHER, UNSCORED, Span, read_labels
+from timbrel.audio.folders import as_label, composed, find_audio, is_audio, list_folder
+from timbrel.audio.label_files import LabelFiles
+from timbrel.audio.predictions import Predictions
 from timbrel.errors import DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
 
+ONE_STROKE_S = 0.035  # Marks this close are of drums that were struck together.
 POINT_LABEL_S = 1.0  # A point label marks an onset; few hits or words last longer than this.
 
 
@@ -25,12 +29,20 @@ class Example:
     end: float | None = None
     at_onset: bool = field(default=False, compare=False)
     """Only the start was marked, so `end` is the latest that the sound can end."""
+    together: frozenset[str] = frozenset()
+    """Other labels that are marked at the same moment."""
+    channel: int | None = None
+    """The one to use, from 1. Otherwise they are mixed."""
 
 
-def find_examples(folder: str | os.PathLike[str]) -> list[Example]:
+def find_examples(folder: str | os.PathLike[str], channel: int | None = None) -> list[Example]:
     """The examples in a folder of label folders and annotated recordings, in a fixed order."""
-    folder = Path(folder)
-    if folder.is_file() and (examples := _examples_in(folder, None)):
+    return [replace(example, channel=channel) for example in _find(Path(folder))]
+
+
+def _find(folder: Path) -> list[Example]:
+    label_files = LabelFiles()
+    if folder.is_file() and (examples := _marked(folder, label_files.of(folder), None)):
         return examples
     try:
         names, subfolders = list_folder(folder)
@@ -39,13 +51,13 @@ def find_examples(folder: str | os.PathLike[str]) -> list[Example]:
     except OSError as error:
         raise DataError(f"Cannot open the folder {folder}: {error.strerror}.") from error
 
-    examples, loose = [], []
+    examples, loose, predictions = [], [], Predictions(folder)
     for name in names:
         path = folder / name
         if name in subfolders:
-            examples += _examples_under(path)
+            examples += _examples_under(path, label_files, predictions, subfolders)
         elif is_audio(str(path)):
-            found = _examples_in(path, None)
+            found = _marked(path, label_files.of(path), None)
             examples += found
             loose += [] if found else [name]
     if not examples:
@@ -64,11 +76,13 @@ def _layout(folder: Path) -> str:
     return (
         "Put the files of each label in a subfolder of that name:\n"
         f"  {folder / 'clap' / '1.wav'}\n  {folder / 'whistle' / '1.wav'}\n"
-        "or put an Audacity label file beside a recording (take.txt for take.wav)."
+        "or put a label file beside a recording (take.txt for take.wav)."
     )
 
 
-def _examples_under(subfolder: Path) -> list[Example]:
+def _examples_under(
+    subfolder: Path, label_files: LabelFiles, predictions: Predictions, siblings: set[str]
+) -> list[Example]:
     if subfolder.parent.resolve().is_relative_to(subfolder.resolve()):
         _warn(f"Passing over {subfolder}: it is a link back to a folder that it is in.")
         return []
@@ -77,29 +91,61 @@ def _examples_under(subfolder: Path) -> list[Example]:
         _warn(f"The folder {subfolder} holds no audio, so it is not a label.")
         return []
     label = _label(subfolder.name, f"The folder {subfolder}")
-    return [example for path in paths for example in _examples_in(path, label)]
+    records, examples, guessed = (predictions, Predictions(subfolder)), [], False
+    for path in paths:
+        label_file = label_files.of(path)
+        if label_file and any(record.origin(label_file) for record in records):
+            guessed, label_file = True, None
+        is_marked = label_file and read_labels(label_file, path)
+        examples += _marked(path, label_file, label) if is_marked else [Example(path, label)]
+    if guessed:
+        _warn(
+            f"Passing over the label files that `timbrel tag` wrote in {subfolder}. "
+            f"Until they are corrected, their recordings are examples of {label}."
+        )
+    _mention_contradictions(examples, label, {composed(name).strip() for name in siblings})
+    return examples
 
 
-def _examples_in(path: Path, folder_label: str | None) -> list[Example]:
-    """One example for each of a recording's annotations, or else the whole under its folder."""
-    label_file = label_file_for(path)
-    spans = read_labels(label_file) if label_file else []
-    if not spans:
-        return [Example(path, folder_label)] if folder_label else []
-    starts = [span.start for span in spans]
+def _mention_contradictions(examples: list[Example], label: str, folders: set[str]) -> None:
+    """A folder of marked sessions is no label. But it may be one whose marks are wrong."""
+    agreeing = {example.path for example in examples if example.label == label}
+    others = [e for e in examples if e.path not in agreeing and e.label != BACKGROUND]
+    if others and (agreeing or any(example.label in folders for example in others)):
+        recordings = len({example.path for example in others})
+        _warn(
+            f"Marks overrule the folder {label} for {recordings} of its recordings: those of "
+            f"{others[0].path} say {others[0].label}."
+            + f" No example of {label} is left, so it is not taught." * (not agreeing)
+            + " If the folder is right, remove those label files."
+        )
+
+
+def _marked(path: Path, label_file: Path | None, folder_label: str | None) -> list[Example]:
+    """One example for each of a recording's marks."""
+    spans = read_labels(label_file, path) if label_file else []
+    strokes: dict[float, list[Span]] = {}
+    for span in spans:
+        start = next(reversed(strokes), -math.inf)
+        strokes.setdefault(start if span.start < start + ONE_STROKE_S else span.start, []).append(
+            span
+        )
     examples = []
-    for start, end, name in spans:
-        if name == UNSCORED:
-            continue
-        place = f"{label_file}, at {start:g} s"
-        label = BACKGROUND if name == OTHER else _label(name, place) if name else folder_label
-        if not label:
-            _warn(f"{place}: passing over a label with no text.")
-            continue
-        if at_onset := end == start:
-            following = bisect_right(starts, start)
-            end = min([start + POINT_LABEL_S, *starts[following : following + 1]])
-        examples.append(Example(path, label, start, end, at_onset))
+    for start, following in pairwise([*strokes, math.inf]):
+        named = {}
+        for span in strokes[start]:
+            place, name = f"{label_file}, at {span.start:g} s", span.label
+            label = BACKGROUND if name == OTHER else _label(name, place) if name else folder_label
+            if not label:
+                _warn(f"{place}: passing over a label with no text.")
+            elif label != UNSCORED:
+                named[label] = span
+        for label, span in named.items():
+            at_onset = span.end == span.start
+            end = min(start + POINT_LABEL_S, following) if at_onset else span.end
+            together = frozenset(named.keys() - {label, BACKGROUND})
+            if label != BACKGROUND or not together:
+                examples.append(Example(path, label, start, end, at_onset, together))
     return examples
 
 

@@ -15,6 +15,7 @@ import soundfile
 
 from timbrel.audio.mixing import Mixdown
 from timbrel.audio.naming import write_new
+from timbrel.audio.padded_wav import PaddedWavDecoder
 from timbrel.audio.samples import check_finite, check_rate
 from timbrel.audio.sndfile import SndfileDecoder
 from timbrel.errors import AudioError, TimbrelWarning
@@ -69,6 +70,11 @@ class AudioFile:
     def channels(self) -> int:
         return self._decoder.channels
 
+    @property
+    def stated_frames(self) -> int:
+        """0 where the header does not say."""
+        return self._decoder.length
+
     def frames(self, start: float = 0, end: float | None = None) -> Iterator[np.ndarray]:
         """As `blocks`, but unmixed: of shape (frames, channels)."""
         position = max(round(start * self.rate), 0)
@@ -117,7 +123,7 @@ class AudioFile:
             raise AudioError(f"Cannot read {self.path}: {error}") from error
 
 
-def _open_decoder(path: str) -> "SndfileDecoder | FFmpegDecoder":
+def _open_decoder(path: str) -> "SndfileDecoder | PaddedWavDecoder | FFmpegDecoder":
     status = os.stat(path)  # noqa: PTH116
     if stat.S_ISDIR(status.st_mode):
         os.scandir(path).close()
@@ -135,6 +141,9 @@ def _open_decoder(path: str) -> "SndfileDecoder | FFmpegDecoder":
         if "malformed" in error.error_string:
             rescued.damage = "is damaged or cut short"
         return rescued
+    if decoder.has_low_bits():
+        decoder.close()
+        return PaddedWavDecoder(path, status.st_size)
     unfinished = decoder.is_unfinished()
     if unfinished or decoder.would_misread():
         decoder.close()
@@ -149,11 +158,21 @@ def _open_with_ffmpeg(path: str, *, unfinished: bool = False) -> "FFmpegDecoder"
 
 
 def read_audio(
-    path: str | os.PathLike[str], start: float = 0, end: float | None = None
+    path: str | os.PathLike[str],
+    start: float = 0,
+    end: float | None = None,
+    channel: int | None = None,
 ) -> tuple[np.ndarray, int]:
     """A file, or its part between two times in seconds, as mono float32 and its sample rate."""
-    with AudioFile(path) as file:
+    with AudioFile(path, channel) as file:
         return np.concatenate([np.zeros(0, np.float32), *file.blocks(start, end)]), file.rate
+
+
+def seconds_in(path: str | os.PathLike[str]) -> float:
+    """A file's length, or 0 if it cannot be read."""
+    with suppress(AudioError), warnings.catch_warnings(action="ignore"), AudioFile(path) as file:
+        return (file.stated_frames or sum(map(len, file.frames()))) / file.rate
+    return 0
 
 
 def wav_bytes(samples: np.ndarray, rate: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
@@ -11,20 +12,24 @@ from timbrel.errors import DataError, TimbrelWarning
 from timbrel.events import BACKGROUND, UNKNOWN
 
 AUDIO_EXTENSIONS = frozenset(
-    """3ga 3gp aac ac3 aif aifc aiff amr ape au avi bwf caf flac m4a m4b m4r m4v mka mkv mov mp2
-    mp3 mp4 oga ogg opus rf64 snd sph spx voc w64 wav wave weba webm wma wv""".split()  # noqa: SIM905
+    """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb bwf caf dff dsf dts eac3 f4a f4v
+    flac flv m2t m2ts m4a m4b m4r m4v mka mkv mov mp2 mp3 mp4 mpa mpc mpeg mpg mxf oga ogg ogv opus
+    rf64 snd sph spx tak tta vob voc w64 wav wave weba webm wma wmv wv""".split()  # noqa: SIM905
 )
 # These hold sound too, so they are not passed over in silence.
 UNREADABLE_EXTENSIONS = frozenset({"aup3", "m4p", "pcm", "raw", "rex", "rx2", "sf2"})
 # How the common formats begin, to know them under any name.
 _SIGNATURE = re.compile(
     rb"(RIFF|RIFX|RF64|BW64)....WAVE|FORM....AIF|fLaC|OggS|caff\0|ID3[\2-\4]"
-    rb"|....ftyp(M4A|mp4|isom|3gp)|\xff[\xfb\xfa\xf3\xf2\xe3\xf1\xf9]",
+    rb"|....ftyp(M4A|mp4|isom|3gp)|\xff[\xfb\xfa\xf3\xf2\xe3\xf1\xf9]"
+    # Matroska, Windows Media, Flash, MPEG, and the packets of .ts and .mts, which code can be too.
+    rb"|\x1aE\xdf\xa3|0&\xb2u|FLV\1|\0\0\1\xba|G[\0@].{186}G.{187}G|....G[\0@].{190}G.{191}G",
     re.DOTALL,
 )
 _NOT_IN_FOLDER_NAMES = re.compile(
     "[/\\\\\x00-\x1f\x7f\ud800-\udfff]" + '|[<>:"|?*]' * (os.name == "nt")
 )
+_RESERVED = re.compile(r"^(con|prn|aux|nul|(com|lpt)[1-9¹²³]|conin\$|conout\$) *(\.|$)|[. ]$", re.I)
 MAX_LABEL_BYTES = 200
 
 
@@ -47,12 +52,13 @@ def find_audio_names(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
             yield path
 
 
-def _identity(folder: str | Path) -> tuple[int, int]:
+def _identity(folder: str | Path) -> object:
     status = Path(folder).stat()
-    return status.st_dev, status.st_ino
+    # Some network drives give every folder the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else Path(folder).resolve()
 
 
-def _walk(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
+def _walk(folder: str, seen: set[object]) -> Iterator[str]:
     try:
         if _identity(folder) in seen:
             _warn(f"Passing over {folder}: a link leads to the same folder twice.")
@@ -108,13 +114,17 @@ def is_audio(path: str) -> bool:
         return True
     try:
         with Path(path).open("rb") as file:
-            if _SIGNATURE.match(file.read(12)):
+            if _SIGNATURE.match(file.read(400)):
                 return True
     except OSError as error:
         _warn(f"Passing over {path}: {error.strerror}.")
     if extension in UNREADABLE_EXTENSIONS:
         _warn(f"Passing over {path}: Timbrel cannot read .{extension} files. Export it as WAV.")
     return False
+
+
+def has_audio_extension(name: str) -> bool:
+    return _extension(name) in AUDIO_EXTENSIONS
 
 
 def _extension(name: str) -> str:
@@ -134,12 +144,19 @@ def composed(text: str) -> str:
 def as_label(name: str) -> str:
     """The label that a folder's name or an annotation stands for."""
     label = composed(name).strip()
+    if re.search("[\ud800-\udfff]", label):
+        raise DataError("Its name is not UTF-8 text, so it cannot be a label. Rename it.")
     if label.casefold() == UNKNOWN:
         raise DataError(
             f'"{label}" cannot be a label: it is the answer for sounds that were not taught. '
             f'Rename it, to "{BACKGROUND}" if these are sounds to ignore.'
         )
     return BACKGROUND if label.casefold() == BACKGROUND else label
+
+
+def is_reserved(name: str) -> bool:
+    """Windows takes some names for devices, and drops a final dot."""
+    return sys.platform == "win32" and bool(_RESERVED.search(name))
 
 
 def check_label(name: str) -> str:
@@ -149,6 +166,8 @@ def check_label(name: str) -> str:
         raise DataError(f'"{label}" cannot be a label: it is empty or would be a hidden folder.')
     if unsafe := _NOT_IN_FOLDER_NAMES.search(label):
         raise DataError(f"A label is a folder's name, so it cannot hold {unsafe[0]!r}.")
+    if is_reserved(label):
+        raise DataError(f'Windows does not allow a folder named "{label}". Choose another label.')
     if len(label.encode()) > MAX_LABEL_BYTES:
         raise DataError(f"A label can be at most {MAX_LABEL_BYTES} bytes long.")
     return label

@@ -11,7 +11,7 @@ import numpy as np
 
 from timbrel.audio import portaudio
 from timbrel.audio.backlog import BLOCK_SAMPLES, Backlog
-from timbrel.audio.devices import Device, choose_device, list_devices, query_devices
+from timbrel.audio.devices import WASAPI, Device, choose_device, list_devices, query_devices
 from timbrel.audio.health import Health
 from timbrel.audio.samples import check_rate
 from timbrel.audio.source import Gap
@@ -19,6 +19,7 @@ from timbrel.errors import DeviceError, TimbrelWarning
 
 __all__ = ["Device", "Microphone", "list_devices"]
 
+UNFLAGGED = (WASAPI, "Windows DirectSound")  # These lose audio without saying so.
 POLL_S = 0.1
 FROZEN_POLLS = 12  # Polls, not seconds: a process that was itself paused must not blame the device.
 RETRY_S = 0.5
@@ -33,7 +34,7 @@ class Microphone:
     """
 
     def __init__(self, device: str | int | None = None, channel: int | None = None) -> None:
-        self._wanted = device
+        self._wanted: Device | str | int | None = device
         self._channel = channel
         try:
             self._device = portaudio.call(self._find)
@@ -42,7 +43,7 @@ class Microphone:
             portaudio.submit(portaudio.refresh)
             self._device = portaudio.call(self._find)
         if str(device) == str(self._device.number):
-            self._wanted = self._device.name  # Numbers change when devices come and go.
+            self._wanted = self._device
         self.rate = self._device.rate
         check_rate(self.rate)
         self._health = Health(self.rate)
@@ -60,7 +61,7 @@ class Microphone:
 
     def __enter__(self) -> Self:
         if not self._is_open:
-            self._backlog = Backlog(self.rate)
+            self._backlog = Backlog(self.rate, by_clock=self._device.system in UNFLAGGED)
             self._interrupted = False
             try:
                 portaudio.call(self._open)
@@ -160,7 +161,13 @@ class Microphone:
             channels=channels,
             blocksize=BLOCK_SAMPLES,
             callback=deliver,
+            extra_settings=self._extra_settings(),
         )
+
+    def _extra_settings(self) -> Any:
+        """WASAPI takes only the device's own rate and channels, unless it is told to convert."""
+        is_wasapi = self._device.system == WASAPI
+        return portaudio.library().WasapiSettings(auto_convert=True) if is_wasapi else None
 
     def _close(self) -> None:
         stream, self._stream = self._stream, None

@@ -10,6 +10,7 @@ MAX_CHANNELS = 256  # Seventh-order ambisonics and the largest common interfaces
 # Between the two a channel's gain slides from 1 to -1, because a sudden flip would click.
 UPRIGHT_AGREEMENT = -0.7
 INVERTED_AGREEMENT = -0.9
+CHANGE_FRAMES = 4
 PIECE_FRAMES = 16_384  # The running sums of a piece fit in the processor's cache.
 
 
@@ -29,6 +30,7 @@ class Mixdown:
         self._only = 1 if channels == 1 else channel
         self._alive = [False] * channels
         self._sums = [0j] * channels
+        self._latest: np.ndarray | None = None
 
     def push(self, frames: np.ndarray) -> np.ndarray:
         """Turns float samples of shape (frames, channels) into float32 of shape (frames,)."""
@@ -42,13 +44,21 @@ class Mixdown:
 
     def _mix(self, channels: np.ndarray) -> np.ndarray:
         total = np.zeros(channels.shape[1], np.float32)
-        living = np.zeros_like(total)
-        for index, samples in enumerate(channels):
+        living, total_change = np.zeros_like(total), np.zeros_like(total)
+        # Phase is judged by changes, in which an offset or a hum that the channels share is faint.
+        if self._latest is None:
+            self._latest = channels[:, :1].repeat(CHANGE_FRAMES, axis=1)
+        joined = np.concatenate((self._latest, channels), axis=1)
+        changes, self._latest = channels - joined[:, :-CHANGE_FRAMES], joined[:, -CHANGE_FRAMES:]
+        for index, (samples, change) in enumerate(zip(channels, changes, strict=True)):
             first_sound = 0 if self._alive[index] else int(np.argmax(samples != 0))
             if self._alive[index] or samples[first_sound]:
                 self._alive[index] = True
                 living[first_sound:] += 1
-                total += samples * self._gain(index, samples * total) if index else samples
+                gain = self._gain(index, change * total_change) if index else 1
+                total += samples * gain
+                if index + 1 < len(channels):
+                    total_change += change * gain
         return total / np.maximum(living, 1)
 
     def _gain(self, index: int, products: np.ndarray) -> np.ndarray | float:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,17 @@ def numbered(path: Path) -> Iterator[Path]:
     yield path.with_name(stem + path.suffix)
     for number in itertools.count(2):
         yield path.with_name(f"{stem}-{number}{path.suffix}")
+
+
+def cut_name(recording: Path, start: float) -> str:
+    """For a sound that was cut from a recording at this time in seconds."""
+    return f"{recording.stem}_{start:09.3f}.wav"
+
+
+def cut_from(name: str) -> tuple[str, float] | None:
+    """The recording's stem and the time, if this is such a name."""
+    found = re.fullmatch(r"(.*)_(\d{5,}\.\d{3})(-\d+)?\.wav", name)
+    return (found[1], float(found[2])) if found else None
 
 
 def write_new(path: Path, content: BinaryIO) -> Path:

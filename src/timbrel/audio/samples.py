@@ -47,7 +47,7 @@ def as_float(samples: np.ndarray) -> np.ndarray:
     return floats
 
 
-def checked_mono(array: ArrayLike, rate: float | None) -> np.ndarray:
+def checked_mono(array: ArrayLike, rate: float | None, channel: int | None = None) -> np.ndarray:
     """A user's samples as mono float32. Of two dimensions, the shorter is the channels."""
     rate = check_rate(rate)
     try:
@@ -72,4 +72,4 @@ def checked_mono(array: ArrayLike, rate: float | None) -> np.ndarray:
         frames = frames.T
     if frames.dtype.kind == "f":
         check_finite(frames, rate)
-    return Mixdown(frames.shape[1]).push(as_float(frames))
+    return Mixdown(frames.shape[1], channel).push(as_float(frames))

@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from timbrel.audio.samples import as_float
-from timbrel.errors import AudioError
+from timbrel.audio.wav_stream import has_low_bits
 
 _OVERSTATED = re.compile(r"\n *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)")
 _RIFF_SIZE = re.compile(r"\nRIFF : (\d+)")
@@ -84,8 +84,6 @@ class SndfileDecoder:
 
     def frames(self, start: int, block_frames: int) -> Iterator[np.ndarray]:
         """Float32 blocks of shape (frames, channels), from frame `start` on."""
-        if self._subtype in ("PCM_24", "PCM_32"):
-            self._refuse_misplaced_padding()
         position = min(start, self.length)
         if position:
             self._file.seek(position)
@@ -100,16 +98,13 @@ class SndfileDecoder:
             position += count
             yield as_float(block[:count])
 
-    def _refuse_misplaced_padding(self) -> None:
-        """`arecord -f S24_LE` puts 24 bits at the wrong end of 32, and no decoder notices."""
-        if self._subtype == "PCM_24":
-            misplaced = f"Block Align   : {4 * self.channels}\n" in self._log
-        elif misplaced := "Valid Bits    : 24\n" in self._log:
-            words = self._file.read(self.rate, "int32")
-            self._file.seek(0)
-            misplaced = bool((words & 0xFF).any() and np.isin(words >> 24, (0, -1)).all())
-        if misplaced:
-            raise AudioError(
-                "Its 24-bit samples are padded to 32 bits in a way that the WAV standard does "
-                "not allow. Record or export it as plain 16-, 24- or 32-bit WAV."
-            )
+    def has_low_bits(self) -> bool:
+        """Whether this is a WAV with 24 bits at the low end of 32."""
+        if "Bit Width     : 24\n" in self._log:
+            padded = f"Block Align   : {4 * self.channels}\n" in self._log
+            return padded and self._subtype.startswith("PCM") and "\nRIFF :" in self._log
+        if self._subtype != "PCM_32" or "Valid Bits    : 24\n" not in self._log:
+            return False
+        words = self._file.read(self.rate, "int32")
+        self._file.seek(0)
+        return has_low_bits(words)

@@ -21,6 +21,10 @@ WIDTHS = {PCM: (1, 2, 3, 4), FLOAT: (4, 8), A_LAW: (1,), MU_LAW: (1,)}
 # For "length unknown", sox, arecord, GStreamer and ffmpeg each write their own size above this.
 UNKNOWN_SIZE = 0x7FFF_0000
 LARGEST_HEADER_BYTES = 16 << 20  # Room for cover art.
+BADLY_PADDED = (
+    "Its 24-bit samples are padded to 32 bits in a way that the WAV standard does not allow. "
+    "Record or export it as plain 16-, 24- or 32-bit WAV."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,8 @@ class StreamFormat:
     """Bytes in one sample."""
     size: int | None = None
     """Bytes of audio, if the header knows."""
+    low_bits: bool | None = False
+    """24 bits lie at the low end of 32. None if only the samples can tell."""
 
     @property
     def frame_bytes(self) -> int:
@@ -48,8 +54,18 @@ class StreamFormat:
             padded[:, 1:] = np.frombuffer(data, np.uint8).reshape(-1, 3)
             samples = as_float(padded.view("<i4"))
         else:
-            samples = as_float(np.frombuffer(data, f"<i{self.width}"))
+            words = np.frombuffer(data, f"<i{self.width}")
+            if self.low_bits or (self.low_bits is None and has_low_bits(words)):
+                if not np.isin(words >> 24, (0, -1)).all():
+                    raise AudioError(BADLY_PADDED)
+                words = words << 8
+            samples = as_float(words)
         return samples.reshape(-1, self.channels)
+
+
+def has_low_bits(words: np.ndarray) -> bool:
+    """By the standard, it is the lowest of the four bytes that is padding."""
+    return bool((words & 0xFF).any() and np.isin(words >> 24, (0, -1)).all())
 
 
 def is_wav(opening: bytes) -> bool:
@@ -77,7 +93,10 @@ def read_header(read: Callable[[int], bytes]) -> StreamFormat:
 def _parse(description: bytes, size: int | None) -> StreamFormat:
     if len(description) < 16:
         raise AudioError("The WAV header does not say what format the audio is in.")
-    encoding, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", description)
+    encoding, channels, rate, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", description)
+    if (encoding, bits, frame_bytes) == (PCM, 24, 4 * channels):
+        return StreamFormat(rate, channels, PCM, 4, size, low_bits=True)
+    padded = encoding == EXTENSIBLE and (bits, description[18:20]) == (32, b"\x18\0")
     if encoding == EXTENSIBLE:
         encoding = int.from_bytes(description[24:26], "little")
     width = -(-bits // 8)
@@ -86,7 +105,7 @@ def _parse(description: bytes, size: int | None) -> StreamFormat:
             f"The WAV stream is in format {encoding:#x} with {bits} bits."
             " Send PCM or float samples, or give the file's name instead."
         )
-    return StreamFormat(rate, channels, encoding, width, size)
+    return StreamFormat(rate, channels, encoding, width, size, None if padded else False)
 
 
 @cache

@@ -23,11 +23,13 @@ class NameFile:
 
     model: "Model"
     strictness: float
+    channel: int | None = None
 
     columns = ("path", "label", "nearest", "confidence", "bass", "treble", "attack")
 
     def __call__(self, path: str) -> Iterator[Record]:
-        yield result_record(path, self.model.classify(path, strictness=self.strictness))
+        result = self.model.classify(path, strictness=self.strictness, channel=self.channel)
+        yield result_record(path, result)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class FindSounds:
     columns = ("path", "label", "start", "end", "decided", "confidence", "level_db")
 
     def __call__(self, path: str) -> Iterator[Record]:
-        with AudioFile(path) as file:
+        with AudioFile(path, self.options.get("channel")) as file:
             for sound in whole_sounds(self.model.listen(file, **self.options)):
                 yield sound_record(path, sound) | {"rate": file.rate}
 
@@ -50,12 +52,13 @@ class MeasureFile:
     """The file's point, one column an axis."""
 
     features: str
+    channel: int | None = None
 
     def axes(self) -> list[str]:
         return list(axis_names(Recipe.named(self.features)))
 
     def __call__(self, path: str) -> Iterator[Record]:
-        point = measure(path, features=self.features).as_dict()
+        point = measure(path, features=self.features, channel=self.channel).as_dict()
         # The analysis is in float32, so further digits would be noise.
         yield {"path": path} | {axis: float(f"{value:.7g}") for axis, value in point.items()}
 

@@ -10,6 +10,7 @@ from timbrel.batch.chunks import Outcome, attempt, into_chunks
 from timbrel.batch.jobs import Job
 from timbrel.errors import TimbrelWarning
 from timbrel.outputs.records import error_record
+from timbrel.processes import usable_cores
 
 if TYPE_CHECKING:
     from timbrel.batch.workers import Pending, Workers
@@ -29,7 +30,7 @@ def run_batch(
         yield from (Outcome(path, attempt(job, path)) for path in paths)
         return
     from timbrel.batch.cluster import ClusterWorkers
-    from timbrel.batch.workers import LocalWorkers, usable_cores
+    from timbrel.batch.workers import LocalWorkers
 
     workers: Workers
     if cluster:

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,11 +12,13 @@ from typing import Any, Protocol
 
 from timbrel.batch.chunks import Outcome, do_chunk
 from timbrel.batch.jobs import Job
+from timbrel.processes import become_worker
 
 Pending = Future[list[Outcome]]
 
 # A forked worker has the model and the imports already, but only Linux forks safely.
-_PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_FORKS = sys.platform == "linux"
+_PROCESSES: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
 
 
 class Workers(Protocol):
@@ -35,12 +36,6 @@ class Workers(Protocol):
         """Drops all work at once."""
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class LocalWorkers:
     """Processes with a pipe each, so that one's death harms no other.
 
@@ -51,6 +46,7 @@ class LocalWorkers:
         self._job, self._count = job, count
         self._processes: dict[Connection, Any] = {}
         self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._without_job: set[Connection] = set()
         self._changing = threading.Lock()
         self._closed = False
         for _ in range(count):
@@ -59,8 +55,12 @@ class LocalWorkers:
 
     def _start(self) -> Connection:
         ours, theirs = _PROCESSES.Pipe()
+        # Starting would wait until a spawned process had read a large job, so that is sent later.
+        arguments = self._job if _FORKS else None, theirs, os.getpid()
+        if not _FORKS:
+            self._without_job.add(ours)
         with theirs:
-            process = _PROCESSES.Process(target=_serve, args=(self._job, theirs), daemon=True)
+            process = _PROCESSES.Process(target=_serve, args=arguments, daemon=True)
             process.start()
         self._processes[ours] = process
         return ours
@@ -68,6 +68,9 @@ class LocalWorkers:
     def _exchange(self, paths: list[str]) -> list[Outcome]:
         pipe = self._idle.get()
         try:
+            if pipe in self._without_job:
+                self._without_job.remove(pipe)
+                pipe.send(self._job)
             pipe.send(paths)
             return pipe.recv()
         except (EOFError, OSError):
@@ -100,14 +103,9 @@ class LocalWorkers:
             process.join()
 
 
-def _serve(job: Job, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+def _serve(job: Job | None, pipe: Connection, parent_pid: int) -> None:
+    become_worker(parent_pid)
     with suppress(EOFError, OSError):
+        job = job or pipe.recv()
         while True:
             pipe.send(do_chunk(job, pipe.recv()))
-
-
-def _exit_with_parent() -> None:
-    _PROCESSES.parent_process().join()
-    os._exit(1)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from timbrel.cli import options
 from timbrel.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -39,13 +40,7 @@ _OPTIONS = (
         "--hold", multiple=True, metavar="LABEL=KEY", help="Hold one down while the sound lasts."
     ),
     click.option("--keys", is_flag=True, help="Press the keys that the map names."),
-    click.option(
-        "--map",
-        "map_path",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="A TOML file with each label's note, key, cool-down and least confidence.",
-    ),
+    options.map_path,
     click.option(
         "--save-events",
         type=click.Path(path_type=Path),
@@ -102,15 +97,14 @@ class Actions:
         from timbrel.outputs.keys import KeyOutput
         from timbrel.outputs.midi import MidiOutput
         from timbrel.outputs.mqtt import MqttOutput
-        from timbrel.outputs.notes import assign_notes
+        from timbrel.outputs.notes import Instrument
         from timbrel.outputs.osc import OscOutput
 
         outputs: list[Output] = [OscOutput(address) for address in self.osc]
         if self.midi is not None:
-            notes = assign_notes(model.labels, rules)
-            outputs.append(MidiOutput(self.midi, notes, model.summary.level_db))
-            played = [f"{label} {note.number}/{note.channel}" for label, note in notes.items()]
-            say(f"{outputs[-1].name} (note/channel): {', '.join(played)}.")
+            instrument = Instrument(model.summary.level_db, rules)
+            outputs.append(MidiOutput(self.midi, instrument))
+            say(f"{outputs[-1].name} (note/channel): {instrument}.")
         if self.mqtt is not None:
             outputs.append(mqtt := MqttOutput(self.mqtt, labels))
             say(f"{mqtt.name}, under {mqtt.topics.base}/")

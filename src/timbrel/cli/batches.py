@@ -17,9 +17,11 @@ from timbrel.errors import DataError, OutputError
 if TYPE_CHECKING:
     from timbrel.batch.jobs import Job
     from timbrel.batch.results import Results
+    from timbrel.batch.tracks import TrackFormat
     from timbrel.outputs.records import Record
 
-FORMAT_OF_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+FORMAT_OF_EXTENSION = {".csv": "csv", ".mid": "midi", ".midi": "midi"}
+FORMAT_OF_EXTENSION |= dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
 
 
 def batch_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -90,46 +92,61 @@ class Batch:
         columns: Sequence[str],
         texts: Mapping[str, Sequence[str]],
         settings: object,
+        midi: "TrackFormat | None" = None,
     ) -> "Results":
         """Opens the output. `settings` is whatever else a resumed run has to repeat."""
         import zlib
 
-        from timbrel.batch.results import ResultFile, Stream, TrackFolder, track_files
+        from timbrel.batch.results import ResultFile, Stream, sole_writer
+        from timbrel.batch.tracks import TrackFiles, TrackFormat, track_files
         from timbrel.outputs.tables import TRACKS, choose_layout
 
-        target = Path(self.output) if self.output else None
+        target, track = Path(self.output) if self.output else None, midi
+        if self.format == "midi" and not midi:
+            raise click.UsageError("Only `timbrel tag` writes MIDI files.")
+        if kind := TRACKS.get(self.format):
+            track = TrackFormat(kind.extension, lambda records: kind().whole(records))
+        repeated = f"{zlib.crc32(ascii((self.format, columns, settings)).encode()):08x}"
         if target and (target.is_dir() or str(self.output).endswith(("/", os.sep))):
-            if self.format not in TRACKS:
+            if not track:
                 raise click.UsageError(f"{self.output} is a folder; -o needs a file's name.")
-            targets = track_files(target, files, self.format)
+            targets = track_files(target, files, track.extension)
             self._guard(targets.values())
-            return TrackFolder(targets, self.format, resume=self.resume)
-        if self.format == "audacity" and len(files) > 1:
+            return TrackFiles(targets, track, target, settings=repeated, resume=self.resume)
+        if self.format in ("audacity", "midi") and len(files) > 1:
             raise click.UsageError(
-                f"Audacity labels belong to one recording, and there are {len(files)}. "
-                "Give a folder, as in -o labels/, to get a label file for each."
+                f"Each recording needs its own {self.format} file, and there are {len(files)}. "
+                "Give a folder, as in -o tracks/."
             )
+        if midi:
+            if not target:
+                raise click.UsageError("A MIDI file needs a name, as in -o take.mid.")
+            self._guard([target])
+            return TrackFiles({files[0]: target}, midi, None, settings=repeated, resume=self.resume)
         layout = choose_layout(self.format, columns, {"path": files, **texts}, saved=bool(target))
         if not target or (target.exists() and not target.is_file()):
             return Stream(layout, files, target)
+        click.get_current_context().with_resource(sole_writer(target))
         self._guard([target])
-        one_line_each = "start" not in columns
-        repeated = ascii((self.format, columns, settings, None if one_line_each else files))
         return ResultFile(
-            layout,
-            files,
-            target,
-            settings=f"{zlib.crc32(repeated.encode()):08x}\n",
+            *(layout, files, target),
+            settings=repeated,
             resume=self.resume,
-            one_line_each=one_line_each,
+            one_line_each="start" not in columns,
         )
 
     def _guard(self, targets: Iterable[Path]) -> None:
         from timbrel.audio.folders import is_audio
+        from timbrel.model.file import is_model
 
-        existing = [target for target in targets if target.is_file() and target.stat().st_size]
+        # An empty label file says something: that nothing should be heard.
+        existing = [
+            target
+            for target in targets
+            if target.is_file() and (self.format == "audacity" or target.stat().st_size)
+        ]
         for target in existing:
-            if is_audio(str(target)) or target.suffix == ".timbrel":
+            if is_audio(str(target)) or target.suffix == ".timbrel" or is_model(target):
                 raise OutputError(f"{target} is audio or a model. Give -o another name.")
         if not existing or self.resume or self.overwrite:
             return

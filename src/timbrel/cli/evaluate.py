@@ -32,6 +32,7 @@ from timbrel.cli.terminal import progress_bar, say
     metavar="FILE",
     help="Also draw the confusion matrix or, for recordings, each strictness. PNG or SVG.",
 )
+@options.channel
 @options.features
 @options.classifier
 @options.strictness
@@ -40,8 +41,8 @@ from timbrel.cli.terminal import progress_bar, say
 def command(folder: Path, style: str, plot: Path | None, **settings: Any) -> None:
     """Measure accuracy, by cross-validation or of a saved model.
 
-    DIR has one subfolder a label. With --model, it may instead hold recordings that have an
-    Audacity label file beside them, or be one: the model listens to them, and is scored on F1,
+    DIR has one subfolder a label. With --model, it may instead hold recordings that have a
+    label file beside them, or be one: the model listens to them, and is scored on F1,
     delay and false events an hour.
 
     \b

@@ -48,12 +48,12 @@ def command(
         return
     if not paths:
         raise click.UsageError("Give files or folders, or --live for the microphone.")
-    if device is not None or channel is not None:
-        raise click.UsageError("--device and --channel go with --live.")
+    if device is not None:
+        raise click.UsageError("--device goes with --live.")
     from timbrel.batch.jobs import MeasureFile
 
     files = find_files(paths)
-    job = MeasureFile(features)
+    job = MeasureFile(features, channel)
     axes = job.axes()
     if (
         features != "classic"
@@ -63,5 +63,5 @@ def command(
     ):
         say(f"These are the first 3 of {len(axes)} axes. --format csv gives them all.")
         axes = axes[:3]
-    results = batch.open_results(files, ["path", *axes], {}, features)
+    results = batch.open_results(files, ["path", *axes], {}, (features, channel))
     batch.run("Measuring", job, results, len(files))

@@ -65,6 +65,7 @@ def command(
         from timbrel.audio.source import Gap
         from timbrel.cli.display import Display
         from timbrel.model.file import load
+        from timbrel.model.measuring import checked_blocks
         from timbrel.outputs.dispatch import Dispatcher
 
         model = load(model_path)
@@ -93,7 +94,7 @@ def command(
             announce(source, "Listening to")
             printer = EventPrinter(display, format, labels)
             try:
-                for block in stopping.until_stopped(source.blocks()):
+                for block in stopping.until_stopped(checked_blocks(source, model.recipe.top_hz)):
                     if isinstance(block, Gap):
                         report(listener.skip(block.samples))
                     else:

@@ -1,6 +1,7 @@
 """The `timbrel` program: finds the command, and turns errors into plain messages."""
 
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -8,8 +9,8 @@ from typing import Any
 
 import click
 
-from timbrel.cli.terminal import say
-from timbrel.errors import TimbrelError, TimbrelWarning
+from timbrel.cli.terminal import discard_output, say
+from timbrel.errors import TimbrelError, TimbrelWarning, is_closed_pipe
 
 COMMANDS = (
     *("demo", "train", "tag", "listen", "record", "studio"),
@@ -50,10 +51,19 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 def main() -> None:
     # The matrices here are small: BLAS threads would only spin, and fight the worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe would otherwise get the local code page, which lacks most letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     warnings.simplefilter("always", TimbrelWarning)
     warnings.showwarning = show_warning
     try:
         timbrel(prog_name="timbrel")
     except (TimbrelError, OSError) as error:
-        say(f"Error: {error}", style="red")
+        if is_closed_pipe(error):
+            discard_output()
+        else:
+            say(f"Error: {error}", style="red")
         sys.exit(1)

@@ -41,9 +41,19 @@ latency = click.option(
     metavar="MS",
     help="Decide within this long of a sound's start, at some cost in accuracy.",
 )
+map_path = click.option(
+    "--map",
+    "map_path",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A TOML file with each label's notes, keys and limits.",
+)
 device = click.option(
     "--device", metavar="NAME_OR_NUMBER", help="The input, by number or by part of its name."
 )
 channel = click.option(
-    "--channel", type=click.IntRange(min=1), metavar="N", help="The input channel, from 1."
+    "--channel",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Use this channel alone, counted from 1.",
 )

@@ -30,7 +30,10 @@ from timbrel.cli.terminal import progress_bar, say, show_table
     show_default=True,
     help="classic is bass, treble and attack; learned is what a model trained on DIR uses.",
 )
-def command(folder: Path, output: Path, sound_path: Path | None, space: str) -> None:
+@options.channel
+def command(
+    folder: Path, output: Path, sound_path: Path | None, space: str, channel: int | None
+) -> None:
     """Draw labelled sounds as points, with their centroids.
 
     \b
@@ -47,8 +50,8 @@ def command(folder: Path, output: Path, sound_path: Path | None, space: str) -> 
     from timbrel.plots.space import NewSound, draw_space
 
     picture_format(output)
-    examples = find_examples(folder)
-    new = Example(sound_path, UNKNOWN) if sound_path else None
+    examples = find_examples(folder, channel)
+    new = Example(sound_path, UNKNOWN, channel=channel) if sound_path else None
     if new:
         check_audible(new)
     with progress_bar() as progress:

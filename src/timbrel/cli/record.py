@@ -60,10 +60,11 @@ def command(
         from timbrel.outputs.recording import Recording, prepare_folder
 
         recording = Recording(folder, label)
+        # A file of background is all wanted, where a microphone has to stop some time.
+        if count is None and (seconds or (recording.label == BACKGROUND and not input_path)):
+            count = 1
         if seconds is None and recording.label == BACKGROUND:
             seconds = BACKGROUND_S
-        if seconds is not None and count is None:
-            count = 1
         source = find_source(input_path, rate, device, channel)
         prepare_folder(folder)
         display = Display(source.rate)
@@ -84,4 +85,6 @@ def command(
         saved = len(recording.paths)
         if not saved and not (stopping.requested or takes.done):
             raise click.ClickException("No sound was found, so nothing was saved.")
+        if input_path and takes.done:
+            say("The rest of the input, if there is any, was not used: --count asks for more.")
         say(f"Saved {saved} {'file' if saved == 1 else 'files'} in {recording.folder}.")

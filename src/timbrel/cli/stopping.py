@@ -1,11 +1,13 @@
 """Ending a live command cleanly: on Ctrl-C, SIGTERM, a closed terminal or a closed pipe."""
 
-import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from typing import Any, Self, TypeVar
+
+from timbrel.cli.terminal import discard_output
+from timbrel.errors import is_closed_pipe
 
 T = TypeVar("T")
 
@@ -28,7 +30,9 @@ class Stopping:
 
     def __enter__(self) -> Self:
         numbers = [signal.SIGINT, signal.SIGTERM]
-        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        if sys.platform == "win32":
+            numbers.append(signal.SIGBREAK)
+        elif signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             numbers.append(signal.SIGHUP)
         self._usual = {number: signal.signal(number, self._on_signal) for number in numbers}
         return self
@@ -39,9 +43,9 @@ class Stopping:
         for number, handler in self._usual.items():
             # An impatient second Ctrl-C must not spoil the exit.
             signal.signal(number, signal.SIG_IGN if self.requested else handler)
-        if isinstance(error, BrokenPipeError):
-            _discard_output()
-        return isinstance(error, KeyboardInterrupt | BrokenPipeError)
+        if is_closed_pipe(error):
+            discard_output()
+        return isinstance(error, KeyboardInterrupt) or is_closed_pipe(error)
 
     def until_stopped(self, blocks: Iterator[T]) -> Iterator[T]:
         """The blocks, ending early and in the ordinary way when a signal comes."""
@@ -59,7 +63,7 @@ class Stopping:
 
     def _on_signal(self, *_: object) -> None:
         if self._overdue:
-            _discard_output()  # The interrupted write is retried, and now succeeds.
+            discard_output()  # The interrupted write is retried, and now succeeds.
         elif not self.requested:
             self.requested = True
             if sys.platform != "win32":
@@ -70,7 +74,3 @@ class Stopping:
     def _hurry(self) -> None:
         self._overdue = True
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-
-
-def _discard_output() -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

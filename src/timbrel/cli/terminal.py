@@ -1,5 +1,6 @@
 """Messages, tables and progress bars: rich in a terminal, plain text in a pipe."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,11 @@ def say(message: str, *, style: str | None = None) -> None:
         console(stderr=True).print(text, style=style, soft_wrap=True)
     else:
         print(text, file=sys.stderr, flush=True)
+
+
+def discard_output() -> None:
+    """For when nobody reads standard output any more."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -21,7 +21,10 @@ from timbrel.errors import OutputError
 )
 @options.classifier
 @options.features
-def command(folder: Path, output: Path, classifier: str, features: str) -> None:
+@options.channel
+def command(
+    folder: Path, output: Path, classifier: str, features: str, channel: int | None
+) -> None:
     """Learn sounds from DIR, which has a subfolder for each label.
 
     A subfolder named _background holds sounds to ignore.
@@ -36,7 +39,9 @@ def command(folder: Path, output: Path, classifier: str, features: str) -> None:
 
     _check_output(output)
     with progress_bar() as progress:
-        model = train(folder, features=features, classifier=classifier, progress=progress)
+        model = train(
+            folder, features=features, classifier=classifier, channel=channel, progress=progress
+        )
     model.save(output)
     show_summary(model)
     say(f"Saved {output}", style="green")
@@ -44,7 +49,7 @@ def command(folder: Path, output: Path, classifier: str, features: str) -> None:
 
 def _check_output(output: Path) -> None:
     """Fails before the work rather than after it, and never costs the user another file."""
-    from timbrel.model.file import SIGNATURE
+    from timbrel.model.file import is_model
 
     if not output.parent.is_dir():
         raise OutputError(f"Cannot write {output}: the folder {output.parent} does not exist.")
@@ -52,9 +57,7 @@ def _check_output(output: Path) -> None:
         raise OutputError(
             f"Cannot write {output}: it is not a file. Give a name such as kit.timbrel."
         )
-    if output.exists() and output.suffix != ".timbrel":
-        with output.open("rb") as file:
-            if file.read(len(SIGNATURE)) not in (SIGNATURE, b""):
-                raise OutputError(
-                    f"{output} exists and is not a model, so it is left alone. Choose another name."
-                )
+    if output.exists() and output.stat().st_size and not is_model(output):
+        raise OutputError(
+            f"{output} exists and is not a model, so it is left alone. Choose another name."
+        )

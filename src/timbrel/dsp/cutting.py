@@ -1,5 +1,6 @@
 """Cutting a stream into its separate sounds, with no model: for recording examples."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from timbrel.dsp.bands import TOP_HZ
 from timbrel.dsp.frames import SOUND_FRAMES, Framer
 from timbrel.dsp.history import History
 from timbrel.dsp.levels import loudest_db
-from timbrel.dsp.segments import FRAME_SECONDS, NoiseFloor, Segment, Segmenter
+from timbrel.dsp.segments import FRAME_SECONDS, LEAP_FRAMES, NoiseFloor, Segment, Segmenter
 
 LONGEST_SECONDS = 8
 LEAD_FRAMES = 8
@@ -27,7 +28,7 @@ class Cut:
 
 
 class Cutter:
-    """Gives each sound 200 ms after its end, with a little of what came before its attack."""
+    """Gives each sound 200 ms after its end, or at the next hit, from just before its attack."""
 
     def __init__(self, rate: int, min_level: float | None = None) -> None:
         self._rate = rate
@@ -36,7 +37,8 @@ class Cutter:
         self._floor = NoiseFloor(TOP_HZ, memory_seconds=LONGEST_SECONDS)
         self._segmenter = Segmenter(round(LONGEST_SECONDS / FRAME_SECONDS))
         self._samples = History((LONGEST_SECONDS + 1) * rate)
-        self._peak_db = self._level_db = self._contrast_db = 0.0
+        self._peak_db = self._contrast_db = 0.0
+        self._levels_db: deque[float] = deque(maxlen=LEAP_FRAMES + 1)
 
     def push(self, samples: np.ndarray) -> list[Cut]:
         self._samples.append(samples)
@@ -46,18 +48,19 @@ class Cutter:
         for frame, (level_db, above_db) in enumerate(zip(*levels, strict=True), first):
             if self._segmenter.began is None:
                 self._peak_db, self._contrast_db = level_db, above_db
+            self._levels_db.append(level_db)
+            if segment := self._segmenter.step(frame, level_db, above_db):
+                cuts += self._cut(segment, self._levels_db[segment.now - frame - 1])
+                self._peak_db, self._contrast_db = level_db, above_db
             self._peak_db = max(self._peak_db, level_db)
             self._contrast_db = max(self._contrast_db, above_db)
-            self._level_db = level_db
-            cuts += self._cut(self._segmenter.step(frame, level_db, above_db))
         return cuts
 
     def close(self) -> list[Cut]:
-        return self._cut(self._segmenter.finish(self._framer.count - 1))
+        segment = self._segmenter.finish(self._framer.count - 1)
+        return self._cut(segment, self._levels_db[-1]) if segment else []
 
-    def _cut(self, segment: Segment | None) -> list[Cut]:
-        if segment is None:
-            return []
+    def _cut(self, segment: Segment, last_db: float) -> list[Cut]:
         edges = (
             max(segment.start - LEAD_FRAMES, -1),
             min(segment.last_loud + TAIL_FRAMES, segment.now),
@@ -66,7 +69,7 @@ class Cutter:
         samples = self._samples.between(start, stop).copy()
         stands_out = (
             self._contrast_db >= LEAST_CONTRAST_DB
-            and self._peak_db - self._level_db >= LEAST_FALL_DB
+            and self._peak_db - last_db >= LEAST_FALL_DB
             and loudest_db(samples, self._rate) >= self._min_level
         )
         return [Cut(start / self._rate, samples)] if stands_out else []

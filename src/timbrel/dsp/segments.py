@@ -29,6 +29,10 @@ FALL_DB = 4
 FALL_FRAMES = 6
 # A silence ends the sound at 200 ms, beyond the gaps in a word.
 END_FRAMES = 25
+# A hit is at its peak at once, and has fallen by so much after so long. While it still rings,
+# another that leaps this far, and is no mere echo of it, is the next sound.
+HIT_FRAMES, HIT_FALL_DB = (5, 13), 6
+LEAP_FRAMES, LEAP_DB = 4, 9
 
 
 class NoiseFloor:
@@ -88,13 +92,23 @@ class Segmenter:
         self._peaks: list[tuple[int, float]] = []
         self._last_loud = 0
         self._valley_db = -math.inf
+        self._levels_db: list[float] = []
+        """Of the sound so far."""
 
     def step(self, frame: int, level_db: float, above_db: float) -> Segment | None:
         if self.began is None:
             self._valley_db = min(self._valley_db, level_db)
             if above_db > START_DB and level_db > self._valley_db + RISE_DB:
                 self.began, self._last_loud, self._peaks = frame, frame, [(frame, level_db)]
+                self._levels_db = [level_db]
             return None
+        self._levels_db.append(level_db)
+        if self._is_next_hit():
+            self._last_loud = min(self._last_loud, frame - LEAP_FRAMES)
+            ended = self.finish(frame - LEAP_FRAMES)
+            self.began, self._last_loud, self._peaks = frame, frame, [(frame, level_db)]
+            self._levels_db = [level_db]
+            return ended
         if above_db > HOLD_DB and level_db > self._peaks[-1][1] - ECHO_DB:
             self._last_loud = frame
             if level_db > self._peaks[-1][1]:
@@ -107,6 +121,22 @@ class Segmenter:
             self._valley_db = level_db if quiet == END_FRAMES else -math.inf
             return self.finish(frame)
         return None
+
+    def _is_next_hit(self) -> bool:
+        levels_db = self._levels_db
+        if (
+            len(levels_db) < END_FRAMES - LEAP_FRAMES
+            or levels_db[-1] < levels_db[-1 - LEAP_FRAMES] + LEAP_DB
+        ):
+            return False
+        earlier_db = levels_db[:-LEAP_FRAMES]
+        peak_db = max(earlier_db)
+        rise = next(n for n, level_db in enumerate(earlier_db) if level_db > peak_db - ECHO_DB)
+        peak, late_db = earlier_db.index(peak_db), earlier_db[rise + HIT_FRAMES[1] :]
+        was_hit = (
+            peak - rise <= HIT_FRAMES[0] and max(late_db, default=peak_db) < peak_db - HIT_FALL_DB
+        )
+        return was_hit and levels_db[-1] > peak_db - ECHO_DB / 2
 
     def finish(self, frame: int) -> Segment | None:
         if self.began is None:

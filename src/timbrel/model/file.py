@@ -73,6 +73,11 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(**vars(contents))
 
 
+def is_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE
+
+
 def _decoded(version: int, body: bytes, recipe: Recipe) -> Contents:
     if version == 1:
         old = msgspec.msgpack.decode(body, type=Format1, dec_hook=_unpack_array)

@@ -12,11 +12,19 @@ from timbrel.audio.source import Gap, Source
 from timbrel.classifiers.scorer import ClassifierName
 from timbrel.detection.detector import Detector, Settings, check_strictness
 from timbrel.detection.listener import Listener
+from timbrel.dsp.segments import FRAME_SECONDS
 from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event, Result
 from timbrel.features.recipe import Recipe
 from timbrel.features.sound import Sound
-from timbrel.model.measuring import Audio, averaged, mention_narrow_band, pieces_of, point_of
+from timbrel.model.measuring import (
+    Audio,
+    averaged,
+    checked_blocks,
+    mention_narrow_band,
+    pieces_of,
+    point_of,
+)
 from timbrel.model.summary import Summary
 from timbrel.model.tagger import Tagger
 
@@ -63,20 +71,32 @@ class Model:
 
         save(self, path)
 
-    def locate(self, audio: Audio, rate: int | None = None) -> np.ndarray:
+    def locate(
+        self, audio: Audio, rate: int | None = None, *, channel: int | None = None
+    ) -> np.ndarray:
         """Where a file, or an array at `rate`, lies in the space that the classifier uses."""
-        return self.tagger.scorer.locate(point_of(audio, rate, self.recipe))
+        return self.tagger.scorer.locate(point_of(audio, rate, self.recipe, channel))
 
-    def classify(self, audio: Audio, rate: int | None = None, *, strictness: float = 0.5) -> Result:
+    def classify(
+        self,
+        audio: Audio,
+        rate: int | None = None,
+        *,
+        strictness: float = 0.5,
+        channel: int | None = None,
+    ) -> Result:
         """Names a file, or an array at `rate`. A long one gets the label of most of its sound."""
         check_strictness(strictness)
 
-        def weigh(sound: Sound) -> np.ndarray:
+        lengths = []
+
+        def weigh(sound: Sound) -> tuple[np.ndarray, bool]:
             """Bass, treble and attack; each label's chance; a vote for a label or for unknown."""
             point = self.recipe.point(sound)
             votes = np.zeros(len(self.labels) + 1)
+            lengths.append(len(sound.mel) * FRAME_SECONDS)
             if sound.silent:
-                return np.concatenate((point[:3], votes[1:], votes))
+                return np.concatenate((point[:3], votes[1:], votes)), False
             chances, known = self.tagger.assess(point, strictness)
             room_tone = (
                 strictness > 0
@@ -85,9 +105,9 @@ class Model:
                 and self._is_taught_louder(sound)
             )
             votes[chances.argmax() if known and not room_tone else -1] = 1
-            return np.concatenate((point[:3], chances, votes))
+            return np.concatenate((point[:3], chances, votes)), not votes[-1]
 
-        values = averaged(pieces_of(audio, rate, self.recipe.top_hz, taught=True), weigh)
+        values = averaged(pieces_of(audio, rate, self.recipe.top_hz, channel, taught=True), weigh)
         bass, treble, attack = values[:3].tolist()
         chances, votes = values[3 : 3 + len(self.labels)], values[3 + len(self.labels) :]
         if not votes.any():
@@ -96,7 +116,9 @@ class Model:
         best = (votes if known else chances).argmax()
         nearest, by_label = self.labels[best], dict(zip(self.labels, chances.tolist(), strict=True))
         label = nearest if known else UNKNOWN
-        return Result(label, nearest, by_label[nearest], bass, treble, attack, by_label)
+        return Result(
+            label, nearest, by_label[nearest], bass, treble, attack, by_label, sum(lengths)
+        )
 
     def _is_taught_louder(self, sound: Sound) -> bool:
         return min(self.summary.level_db.values()) > sound.level_db + 20
@@ -152,7 +174,7 @@ class Model:
             latency=latency,
         )
         with source:
-            for block in source.blocks():
+            for block in checked_blocks(source, self.recipe.top_hz):
                 yield from (
                     listener.skip(block.samples) if isinstance(block, Gap) else listener.push(block)
                 )

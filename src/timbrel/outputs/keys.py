@@ -1,6 +1,7 @@
 """Key presses and mouse buttons: a tap at a sound's start, or held for as long as it lasts."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -26,6 +27,11 @@ class KeyOutput(Output):
                 "Keys need a desktop session, and none could be reached. On Linux that means X11,"
                 " with DISPLAY set."
             ) from error
+        if sys.platform == "darwin" and not import_extra("HIServices", "keys").AXIsProcessTrusted():
+            raise OutputError(
+                "macOS would ignore the keys. Allow your terminal under System Settings >"
+                " Privacy & Security > Accessibility, and then start it again."
+            )
         self._keyboard = pynput.keyboard.Controller()
         mouse = pynput.mouse.Controller()
         self._named: dict[str, Control] = {

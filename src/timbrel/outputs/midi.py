@@ -4,25 +4,21 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from timbrel.errors import OutputError
 from timbrel.events import Event
-from timbrel.outputs.notes import Note, velocity
+from timbrel.outputs.notes import Instrument, Note
 from timbrel.outputs.relay import Output
 
 
 class MidiOutput(Output):
     """`port` is part of an existing port's name. An empty one makes a new, virtual port."""
 
-    def __init__(
-        self, port: str, notes: Mapping[str, Note], typical_db: Mapping[str, float]
-    ) -> None:
+    def __init__(self, port: str, instrument: Instrument) -> None:
         self._wanted = port
-        self._notes = notes
-        self._typical_db = typical_db
+        self._instrument = instrument
         self._sounding: dict[Note, tuple[str, float]] = {}
         self._process: Any = None
         self.name = f"MIDI to '{self._open()}'"
@@ -34,17 +30,17 @@ class MidiOutput(Output):
             self._ask(None)
 
     def send(self, event: Event) -> None:
-        note = self._notes.get(event.label)
-        if note is None or self._process is None:
+        if self._process is None:
             return
         sound = (event.label, event.start)
-        if event.kind == "start":
-            if note in self._sounding:
+        for note in self._instrument.notes.get(event.label, ()):
+            if event.kind == "start":
+                if note in self._sounding:
+                    self._stop(note)
+                self._sounding[note] = sound
+                self._ask([*note, self._instrument.velocity(event.label, event.level_db)])
+            elif self._sounding.get(note) == sound:
                 self._stop(note)
-            self._sounding[note] = sound
-            self._ask([*note, velocity(event.level_db, self._typical_db[event.label])])
-        elif self._sounding.get(note) == sound:
-            self._stop(note)
 
     def release(self) -> None:
         for note in list(self._sounding):

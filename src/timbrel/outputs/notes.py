@@ -1,7 +1,8 @@
 """Which MIDI note a label plays, and how hard."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from timbrel.errors import DataError
@@ -57,27 +58,40 @@ def _plain(name: str) -> str:
 _DRUM_NOTES = {_plain(name): note for note, names in DRUMS.items() for name in names.split(",")}
 
 
-def assign_notes(labels: Sequence[str], rules: Mapping[str, Rule]) -> dict[str, Note]:
-    """The map's note, else a drum's own, else the next free one from middle C."""
-    numbers = {label: rule.note for label, rule in rules.items() if rule.note is not None}
-    for label in labels:
-        drum = _DRUM_NOTES.get(_plain(label))
-        if label not in numbers and drum is not None and drum not in numbers.values():
-            numbers[label] = drum
-    free = [
-        note for note in (*range(MIDDLE_C, 128), *range(MIDDLE_C)) if note not in numbers.values()
-    ]
-    unplaced = [label for label in labels if label not in numbers]
-    if len(unplaced) > len(free):
-        raise DataError("MIDI has 128 notes, and the model more labels. Set them with --map.")
-    numbers.update(zip(unplaced, free, strict=False))
-    notes = {}
-    for label in labels:
-        usual_channel = DRUM_CHANNEL if _plain(label) in _DRUM_NOTES else 1
-        notes[label] = Note(numbers[label], rules.get(label, Rule()).channel or usual_channel)
-    return notes
+class Instrument:
+    """What each label plays, live or in a file. `typical_db` is its examples' level."""
 
+    def __init__(self, typical_db: Mapping[str, float], rules: Mapping[str, Rule]) -> None:
+        self._typical_db, self._rules = typical_db, defaultdict(Rule, rules)
+        self.notes: dict[str, list[Note]] = {}
+        for label, numbers in self._numbers().items():
+            channel = self._rules[label].channel or (
+                DRUM_CHANNEL if _plain(label) in _DRUM_NOTES else 1
+            )
+            self.notes[label] = [Note(number, channel) for number in dict.fromkeys(numbers)]
 
-def velocity(level_db: float, typical_db: float) -> int:
-    """General MIDI's curve, 40 log10, so that the synthesiser's dynamics follow the player's."""
-    return min(127, max(1, round(TYPICAL_VELOCITY * 10 ** ((level_db - typical_db) / 40))))
+    def _numbers(self) -> dict[str, tuple[int, ...]]:
+        """The map's notes, else a drum's own, else the next free one from middle C."""
+        numbers = {label: self._rules[label].note for label in self._typical_db}
+        taken = {number for own in numbers.values() for number in own}
+        for label, own in numbers.items():
+            if not own and (drum := _DRUM_NOTES.get(_plain(label))) and drum not in taken:
+                numbers[label] = (drum,)
+                taken.add(drum)
+        free = [note for note in (*range(MIDDLE_C, 128), *range(MIDDLE_C)) if note not in taken]
+        unplaced = [label for label, own in numbers.items() if not own]
+        if len(unplaced) > len(free):
+            raise DataError("MIDI has 128 notes, and the model more labels. Set them with --map.")
+        return numbers | {label: (note,) for label, note in zip(unplaced, free, strict=False)}
+
+    def velocity(self, label: str, level_db: float) -> int:
+        """General MIDI's curve, 40 log10, so that a synthesiser's dynamics follow the player's."""
+        rule = self._rules[label]
+        over_db = rule.sensitivity * (level_db - self._typical_db[label])
+        return rule.velocity or min(127, max(1, round(TYPICAL_VELOCITY * 10 ** (over_db / 40))))
+
+    def __str__(self) -> str:
+        return ", ".join(
+            f"{label} {'+'.join(str(note.number) for note in notes)}/{notes[0].channel}"
+            for label, notes in self.notes.items()
+        )

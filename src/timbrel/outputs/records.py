@@ -19,12 +19,14 @@ def result_record(path: str | os.PathLike[str], result: Result) -> Record:
         "nearest": result.nearest,
         "confidence": _rounded(result.confidence, SHARE_DECIMALS),
         **_classic_axes(result),
+        "seconds": result.seconds,
     }
 
 
 def sound_record(path: str | os.PathLike[str], event: Event) -> Record:
     """A line of `tag --events`, from a sound's "end" event."""
-    return {"path": os.fspath(path), **_opening(event), **_ending(event), **_decision(event)}
+    fields = {**_opening(event), **_ending(event), **_decision(event), "peak_db": event.peak_db}
+    return {"path": os.fspath(path), **fields}
 
 
 def event_record(event: Event) -> Record:

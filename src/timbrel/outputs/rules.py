@@ -17,8 +17,10 @@ LARGEST_BYTES = 1_000_000
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    note: int | None = None
+    note: tuple[int, ...] = ()
     channel: int | None = None
+    velocity: int | None = None
+    sensitivity: float = 1.0
     key: str | None = None
     hold: bool = False
     cooldown_ms: float = 0.0
@@ -27,8 +29,10 @@ class Rule:
 
 # For each setting: its types, its range if it is a number, and both in words.
 SETTINGS: dict[str, tuple[tuple[type, ...], tuple[float, float] | None, str]] = {
-    "note": ((int,), (0, 127), "a whole number from 0 to 127"),
+    "note": ((int,), (0, 127), "a whole number from 0 to 127, or a list of them"),
     "channel": ((int,), (1, 16), "a whole number from 1 to 16"),
+    "velocity": ((int,), (1, 127), "a whole number from 1 to 127"),
+    "sensitivity": ((int, float), (0, 4), "a number from 0 to 4"),
     "key": ((str,), None, 'text in quotes, such as "space" or "ctrl+z"'),
     "hold": ((bool,), None, "true or false"),
     "cooldown_ms": ((int, float), (0, math.inf), "a number of milliseconds, 0 or more"),
@@ -74,8 +78,12 @@ def _rule(label: str, table: Any) -> Rule:
         raise DataError(f"Write [{label}] on a line of its own, and its settings below it.")
     for name, value in table.items():
         types, limits, wording = SETTINGS[known_name(name, SETTINGS, "setting")]
-        if type(value) not in types or (limits and not limits[0] <= value <= limits[1]):
+        values = value if name == "note" and isinstance(value, list) and value else [value]
+        if any(
+            type(v) not in types or (limits and not limits[0] <= v <= limits[1]) for v in values
+        ):
             raise DataError(f"In [{label}], {name} must be {wording}, not {value!r}.")
+        table[name] = tuple(values) if name == "note" else value
     return Rule(**table)
 
 

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import numpy as np
 
 from timbrel.audio.files import write_new_wav
-from timbrel.audio.folders import MAX_LABEL_BYTES, check_label
+from timbrel.audio.folders import MAX_LABEL_BYTES, check_label, is_reserved
 from timbrel.audio.source import Gap
-from timbrel.errors import DataError
+from timbrel.errors import DataError, OutputError
 from timbrel.events import UNKNOWN, Event
 from timbrel.outputs.clips import TAIL_S, RecentAudio
 from timbrel.outputs.recording import prepare_folder
@@ -24,7 +24,8 @@ def folder_name(label: str) -> str:
     try:
         return label if label == UNKNOWN else check_label(label)
     except DataError:
-        return quote(label, safe="").replace(".", "%2E")[:MAX_LABEL_BYTES]
+        name = quote(label, safe="").replace(".", "%2E")[:MAX_LABEL_BYTES]
+        return "_" * is_reserved(name) + name
 
 
 class EventSaver(Relay):
@@ -37,6 +38,7 @@ class EventSaver(Relay):
         super().__init__(disk)
         self._folder = folder
         self._recent = RecentAudio(rate)
+        self._heard = self._saved = 0
         self._began = datetime.now()
         self._ends: dict[tuple[str, float], float] = {}
 
@@ -44,6 +46,11 @@ class EventSaver(Relay):
         for sound in list(self._ends):
             self._save(sound)
         super().__exit__(*details)
+        if self._saved < self._heard and not details[0]:
+            lost = self._heard - self._saved
+            raise OutputError(
+                f"{lost} of {self._heard} events could not be saved in {self._folder}."
+            )
 
     def send(self, event: Event) -> None:
         sound = (event.label, event.start)
@@ -71,4 +78,9 @@ class EventSaver(Relay):
         samples = self._recent.clip(start, self._ends.pop(sound))
         stem = f"{self._began:%Y%m%d-%H%M%S}_{start:010.3f}s"
         folder = self._folder / folder_name(label)
-        self.do(partial(write_new_wav, folder, stem, samples, self._recent.rate))
+        self._heard += 1
+        self.do(partial(self._write, folder, stem, samples))
+
+    def _write(self, folder: Path, stem: str, samples: np.ndarray) -> None:
+        write_new_wav(folder, stem, samples, self._recent.rate)
+        self._saved += 1

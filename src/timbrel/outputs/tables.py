@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from timbrel.audio.files import seconds_in
 from timbrel.outputs.records import Record
 from timbrel.outputs.text import printable
 
@@ -24,6 +25,9 @@ class Layout:
     def line(self, record: Record) -> str:
         """The text for one record, with its newline, or nothing if it has no place here."""
         raise NotImplementedError
+
+    def whole(self, records: Iterable[Record]) -> bytes:
+        return (self.header + "".join(map(self.line, records))).encode()
 
     def is_about(self, line: str, path: str) -> bool:
         """Whether a line that was written earlier belongs to this file."""
@@ -127,13 +131,27 @@ class RavenSelections(Layout):
         "Begin Path\tFile Offset (s)\tAnnotation\tConfidence\n"
     )
 
+    def __init__(self, files: Sequence[str] = ()) -> None:
+        self._files, self._latest, self._begins_s = iter(files), "", {"": 0.0}
+
+    def _begin_s(self, path: str) -> float:
+        """Raven opens several files end to end, and counts its times through them all."""
+        while path not in self._begins_s and (following := next(self._files, None)):
+            begins_s = self._begins_s[self._latest] + (
+                seconds_in(self._latest) if self._latest else 0
+            )
+            self._begins_s.setdefault(following, begins_s)
+            self._latest = following
+        return self._begins_s.get(path, 0)
+
     def line(self, record: Record) -> str:
         if "error" in record:
             return ""
         self.rows += 1
-        start, end = f"{record['start']:.6f}", f"{record['end']:.6f}"
+        start, end = (f"{self._begin_s(record['path']) + record[n]:.6f}" for n in ("start", "end"))
         place = (self.rows, "Spectrogram 1", 1, start, end, 0.0, record["rate"] / 2)
-        about = (self._path(record["path"]), start, _spreadsheet_text(record["label"]))
+        offset = f"{record['start']:.6f}"
+        about = (self._path(record["path"]), offset, _spreadsheet_text(record["label"]))
         return "\t".join(map(str, (*place, *about, record["confidence"]))) + "\n"
 
     @staticmethod
@@ -155,7 +173,7 @@ def choose_layout(
 ) -> Layout:
     """The layout for a format's name. `saved` means that it goes to a file, not down a pipe."""
     if format in TRACKS:
-        return TRACKS[format]()
+        return RavenSelections(texts["path"]) if format == "raven" else AudacityLabels()
     if format == "csv":
         plain = all(text.isascii() for column in texts.values() for text in column)
         return Csv(columns, marked=saved and not plain)

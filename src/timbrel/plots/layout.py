@@ -9,9 +9,9 @@ import numpy as np
 from timbrel.audio.examples import Example
 from timbrel.audio.files import read_audio
 from timbrel.classifiers import NearestCentroid
+from timbrel.dsp.bands import TOP_HZ
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
-from timbrel.features.recipe import Recipe
 from timbrel.model.measuring import Audio, measure, pieces_of
 from timbrel.model.model import Model
 
@@ -43,23 +43,25 @@ class Layout:
 
 def locate(example: Example, model: Model | None = None) -> np.ndarray:
     """A sound's position in the model's space, or with no model in the classic one."""
-    audio = _audio_of(example)
-    return model.locate(*audio) if model else np.array(measure(*audio, features="classic"))
+    audio, rate, channel = _audio_of(example)
+    if model:
+        return model.locate(audio, rate, channel=channel)
+    return np.array(measure(audio, rate, features="classic", channel=channel))
 
 
 def check_audible(example: Example) -> None:
     """Silence has coordinates, but they mean nothing and would pull a centroid away."""
-    if all(
-        piece.silent for piece in pieces_of(*_audio_of(example), Recipe.named("classic").top_hz)
-    ):
+    audio, rate, channel = _audio_of(example)
+    if all(piece.silent for piece in pieces_of(audio, rate, TOP_HZ, channel)):
         where = "" if example.start is None else f" at {example.start:.2f} s"
         raise AudioError(f"{example.path} is silent{where}.")
 
 
-def _audio_of(example: Example) -> tuple[Audio, int | None]:
+def _audio_of(example: Example) -> tuple[Audio, int | None, int | None]:
+    """With its rate and its channel, where those are still needed."""
     if example.start is None:
-        return example.path, None
-    return read_audio(example.path, example.start, example.end)
+        return example.path, None, example.channel
+    return *read_audio(example.path, example.start, example.end, example.channel), None
 
 
 def arrange(positions: dict[Example, np.ndarray], model: Model | None = None) -> Layout:

@@ -64,8 +64,9 @@ def export(recording: Recording, table: str) -> tuple[bytes, str]:
         if table == "raven"
         else choose_layout(table, FindSounds.columns, texts, saved=True)
     )
-    text = layout.header + "".join(map(layout.line, recording.sounds))
-    return text.encode(), recording.path.stem + getattr(layout, "extension", f".{table}")
+    return layout.whole(recording.sounds), recording.path.stem + getattr(
+        layout, "extension", f".{table}"
+    )
 
 
 class Tagger:
