@@ -35,7 +35,7 @@ def run(*arguments, **options):
 def require(program, package=None):
     """Skips the test when a system program is missing. CI fails on any skip."""
     if not shutil.which(program):
-        pytest.skip(f"needs {program} (Debian package {package or program})")
+        pytest.skip(f"needs {program} (the package {package or program})")
 
 
 def sample(label, number=0):

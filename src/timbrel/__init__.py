@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from timbrel.model.file import load
     from timbrel.model.measuring import measure
     from timbrel.model.model import Model
+    from timbrel.model.transformer import AudioToPoints
     from timbrel.point import Point
     from timbrel.training.evaluating import evaluate
     from timbrel.training.train import train
 
 # Names load on first use, so that `--help` and `timbrel.classifiers` import no audio library.
 _HOMES = {
+    "AudioToPoints": "model.transformer",
     "Event": "events",
     "Model": "model.model",
     "Point": "point",
@@ -27,6 +29,7 @@ _HOMES = {
     "train": "training.train",
 }
 __all__ = [
+    "AudioToPoints",
     "Event",
     "Model",
     "Point",

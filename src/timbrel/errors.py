@@ -2,7 +2,9 @@
 
 import errno
 import importlib
+import os
 import sys
+from pathlib import Path
 from types import ModuleType
 
 
@@ -32,6 +34,12 @@ class OutputError(TimbrelError):
 
 class TimbrelWarning(UserWarning):
     """Something the user should know of, which does not stop the work."""
+
+
+def as_path(path: object, what: str) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise DataError(f"{what} is given by its path, not as {type(path).__name__}.")
+    return Path(path)
 
 
 def is_closed_pipe(error: BaseException | None) -> bool:

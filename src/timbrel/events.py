@@ -1,6 +1,7 @@
 """What Timbrel says about a sound: a result for a whole one, events for one in a stream."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 UNKNOWN = "unknown"
@@ -48,3 +49,5 @@ class Event:
     probabilities: dict[str, float] = field(default_factory=dict, repr=False)
     peak_db: float | None = None
     """As `level_db`, but measured once the sound's attack has passed."""
+    time: datetime | None = field(default=None, compare=False)
+    """For a live source, the time of day at which the sound started, or ended."""

@@ -210,7 +210,7 @@ def test_other_programs_wav_files(data):
         if "24bit-4byte" in path.name:
             expected = expected << 8  # SciPy leaves these bits at the low end.
         np.testing.assert_allclose(samples, as_float(expected), atol=1e-6, err_msg=path.name)
-    assert len(refused) == 5
+    assert len(refused) == 4
     assert all(any(c in m for c in ("padded", "bit depth", "1234 Hz")) for m in refused.values())
 
 

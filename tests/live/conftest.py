@@ -1,10 +1,13 @@
+import getpass
+import os
 import warnings
 
 import pytest
-from live.rig import PERFORMANCE, Child, parse_lines, raw_bytes
-from support import TIMBREL, run
+from live.rig import PERFORMANCE, Child, eventually, free_port, parse_lines, raw_bytes
+from support import TIMBREL, require, run
 
 from timbrel.errors import TimbrelWarning
+from timbrel.outputs import relay
 
 
 @pytest.fixture
@@ -53,3 +56,37 @@ def listen_until(start, model_path, performance_events):
         return child, first
 
     return listen
+
+
+@pytest.fixture
+def broker(start, tmp_path, monkeypatch):
+    """Starts mosquitto, with more lines of settings, and a client that sees all its messages."""
+    paho = pytest.importorskip("paho.mqtt.client")
+    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    monkeypatch.setattr(relay, "RETRY_S", 0.02)
+    require("mosquitto")
+    port, clients = free_port(), []
+
+    def start_broker(*settings):
+        lines = ["per_listener_settings true", f"user {getpass.getuser()}"]
+        lines += [f"listener {port} 127.0.0.1", "allow_anonymous true", *settings]
+        (tmp_path / "mosquitto.conf").write_text("\n".join(lines) + "\n")
+        server = start("mosquitto", "-c", tmp_path / "mosquitto.conf")
+        eventually(lambda: "running" in server.err)
+        server.port, server.seen, subscribed = port, {}, []
+        server.client = client = paho.Client(paho.CallbackAPIVersion.VERSION2)
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        client.on_message = lambda _, __, message: server.seen.setdefault(message.topic, []).append(
+            message.payload.decode()
+        )
+        client.reconnect_on_failure = False
+        client.connect("127.0.0.1", port)
+        client.subscribe("#")
+        client.loop_start()
+        clients.append(client)
+        eventually(lambda: subscribed)
+        return server
+
+    yield start_broker
+    for client in clients:
+        client.disconnect()

@@ -1,6 +1,7 @@
 """What the live tests share: made-up events, child processes, and waiting for a result."""
 
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -38,6 +39,18 @@ def free_port(kind=socket.SOCK_STREAM):
 
 def parse_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def timeless(records):
+    """Without the time of day, which only live events have."""
+    return [{key: value for key, value in one.items() if key != "time"} for one in records]
+
+
+def recipe(name, folder):
+    """Saves the map that the recipes page says to save under this name."""
+    page = (ROOT / "docs/recipes.md").read_text("utf-8")
+    (folder / name).write_text(re.search(f"`{name}`:\n\n```toml\n(.*?)```", page, re.DOTALL)[1])
+    return folder / name
 
 
 def raw_bytes(path=PERFORMANCE):

@@ -5,8 +5,8 @@ import signal
 from collections import Counter
 
 import pytest
-from live.rig import PERFORMANCE, eventually
-from support import require, run
+from live.rig import PERFORMANCE, eventually, recipe
+from support import at_rate, hiss, mix, require, run, write
 
 
 @pytest.fixture(autouse=True)
@@ -59,3 +59,16 @@ def test_without_a_desktop(model_path):
     headless = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     done = run("listen", model_path, "--tap", "clap=space", env=headless)
     assert done.returncode == 1 and "desktop session" in done.stderr
+
+
+def test_the_hands_free_recipe(desktop, model_path, tmp_path):
+    played = {1: "clap", 3: "clap", 3.25: "clap", 5: "kick", 6: "kick", 7: "violin", 9: "kick"}
+    played |= {10: "whistle", 12: "clap", 14: "whistle", 16: "clap"}
+    sounds = {at: at_rate(label, 3, 32_000) for at, label in played.items()}
+    take = write(tmp_path / "take.wav", mix(hiss(18, 32_000), 32_000, sounds), 32_000)
+    options = "--map", recipe("hands-free.toml", tmp_path), "--keys"
+    done = run("listen", model_path, "--input", take, *options)
+    assert re.findall("Paused|Resumed", done.stderr) == ["Paused", "Resumed"]
+    eventually(lambda: desktop().count("Release 1") == 4)
+    presses = "".join(line[-1] for line in desktop() if line.startswith("Press"))
+    assert re.fullmatch("1315{2,}11", presses)

@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 import soundfile
-from live.rig import PERFORMANCE, eventually, parse_lines, virtual_mic
+from live.rig import PERFORMANCE, eventually, parse_lines, timeless, virtual_mic
 from support import TIMBREL, run
 
 from timbrel.audio.annotations import read_labels
@@ -43,16 +43,16 @@ def f1(heard, spans):
 def test_file_and_standard_input_agree(model_path, performance_events, tmp_path):
     soundfile.write(tmp_path / "take.wav", *soundfile.read(PERFORMANCE, dtype="int16"))
     command = ("listen", model_path, "--input", "-", "--format", "jsonl")
-    done = run(*command, input=(tmp_path / "take.wav").read_bytes(), text=False)
+    done = run(*command, input=(tmp_path / "take.wav").read_bytes(), encoding=None)
     assert (done.returncode, done.stderr) == (0, b"")
-    assert parse_lines(done.stdout) == performance_events
+    assert timeless(parse_lines(done.stdout)) == performance_events
     assert performance_events and all_ended(performance_events)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_event_needs_no_audio_past_its_decision_and_a_signal_ends_it(listen_until, number):
     listen, first = listen_until("violin")
-    eventually(lambda: first in parse_lines(listen.out))
+    eventually(lambda: first in timeless(parse_lines(listen.out)))
     assert not all_ended(parse_lines(listen.out))
     listen.process.send_signal(number)
     assert (listen.wait(), listen.err) == (0, "")

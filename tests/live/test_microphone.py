@@ -31,8 +31,8 @@ class FakeCard:
         facts = {"max_input_channels": 2, "default_samplerate": float(RATE), "hostapi": 0}
         return [{"name": name, **facts} for name in self.listed]
 
-    def query_hostapis(self, _):
-        return {"name": "Fake"}
+    def query_hostapis(self):
+        return [{"name": "Fake"}]
 
     def _terminate(self):
         self.listed = []
@@ -135,7 +135,10 @@ def test_trouble_is_reported_once(said, value, trouble):
     ("module", "advice"),
     [
         ("raise OSError('PortAudio library not found')", "apt install libportaudio2"),
-        ("query_devices = list\n_exit_handler = list", "No microphone"),
+        (
+            "query_devices = query_hostapis = _exit_handler = list\nclass default: device = (-1, -1)",
+            "No microphone",
+        ),
     ],
 )
 def test_help_for_every_system(tmp_path, module, advice):

@@ -1,54 +1,17 @@
-import getpass
 import json
-import os
 import re
 import subprocess
 
 import pytest
-from live.rig import eventually, free_port, parse_lines, sound
+from live.rig import eventually, free_port, parse_lines, sound, timeless
 from support import require
 
 from timbrel.errors import DataError
-from timbrel.outputs import relay
 from timbrel.outputs.homeassistant import Topics, discovery
 from timbrel.outputs.mqtt import MqttOutput, parse_url
 from timbrel.outputs.relay import Relay
 
 AWKWARD = "a b/#+é"
-
-
-@pytest.fixture
-def broker(start, tmp_path, monkeypatch):
-    """Starts mosquitto, with more lines of settings, and a client that sees all its messages."""
-    paho = pytest.importorskip("paho.mqtt.client")
-    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + "/usr/sbin")
-    monkeypatch.setattr(relay, "RETRY_S", 0.02)
-    require("mosquitto")
-    port, clients = free_port(), []
-
-    def start_broker(*settings):
-        lines = ["per_listener_settings true", f"user {getpass.getuser()}"]
-        lines += [f"listener {port} 127.0.0.1", "allow_anonymous true", *settings]
-        (tmp_path / "mosquitto.conf").write_text("\n".join(lines) + "\n")
-        server = start("mosquitto", "-c", tmp_path / "mosquitto.conf")
-        eventually(lambda: "running" in server.err)
-        server.port, server.seen, subscribed = port, {}, []
-        server.client = client = paho.Client(paho.CallbackAPIVersion.VERSION2)
-        client.on_subscribe = lambda *_: subscribed.append(True)
-        client.on_message = lambda _, __, message: server.seen.setdefault(message.topic, []).append(
-            message.payload.decode()
-        )
-        client.reconnect_on_failure = False
-        client.connect("127.0.0.1", port)
-        client.subscribe("#")
-        client.loop_start()
-        clients.append(client)
-        eventually(lambda: subscribed)
-        return server
-
-    yield start_broker
-    for client in clients:
-        client.disconnect()
 
 
 def test_urls():
@@ -139,6 +102,6 @@ def test_tls_and_a_password(broker, tmp_path, monkeypatch, said, trusted, passwo
 def test_listen_publishes_and_a_crash_shows_as_offline(broker, listen_until):
     server = broker()
     listen, first = listen_until("clap", "--mqtt", f"mqtt://127.0.0.1:{server.port}/t")
-    eventually(lambda: first in parse_lines("\n".join(server.seen.get("t/events", []))))
+    eventually(lambda: first in timeless(parse_lines("\n".join(server.seen.get("t/events", [])))))
     listen.process.kill()
     eventually(lambda: server.seen["t/status"] == ["online", "offline"])

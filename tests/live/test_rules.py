@@ -7,7 +7,7 @@ from timbrel.errors import DataError
 from timbrel.outputs import relay
 from timbrel.outputs.notes import Instrument
 from timbrel.outputs.relay import Output, Relay
-from timbrel.outputs.rules import Gate, Rule, read_rules
+from timbrel.outputs.rules import Rule, read_rules
 
 LABELS = ("clap", "café", "door bell")
 
@@ -30,6 +30,10 @@ def test_a_map_as_notepad_saves_it(tmp_path):
         (b"[clap]\nnote = 128", "0 to 127"),
         (b"[clap]\nnote = true", "0 to 127"),
         (b"[clap]\nmin_confidence = nan", "0 to 1"),
+        (b"[clap]\ntimes = 2", "needs within_ms"),
+        (b'[clap]\nrun = "rm -r x"', "a program and its arguments"),
+        (b'[twice]\nsound = "clpa"', "Did you mean 'clap'"),
+        (b'[clap]\nsound = "clap"', "no label has"),
         (b"clap = 39", r"Write \[clap\]"),
         (b"[clap", "not valid TOML"),
         ("[clap]".encode("utf-16"), "UTF-8"),
@@ -39,18 +43,6 @@ def test_a_mistake_in_the_map_is_named(tmp_path, content, cause):
     (tmp_path / "map.toml").write_bytes(content)
     with pytest.raises(DataError, match=f"map.toml.*{cause}"):
         read_rules(tmp_path / "map.toml", LABELS)
-
-
-def test_cool_down_and_least_confidence_hold_back_a_start_and_its_end():
-    gate = Gate({"clap": Rule(cooldown_ms=500, min_confidence=0.5)})
-    for events, passes in [
-        (sound("clap", 1.0), True),
-        (sound("clap", 1.3), False),
-        (sound("kick", 1.3, confidence=0.1), True),
-        (sound("clap", 1.55, confidence=0.4), False),
-        (sound("clap", 1.6), True),
-    ]:
-        assert [gate.admits(event) for event in events] == [passes, passes]
 
 
 def test_drums_get_their_own_notes_and_no_two_labels_share_one():

@@ -19,6 +19,20 @@ VIDEO_TOLERANCE_S = 1.0  # The last picture may be shown for a while.
 GAP_S, LONGEST_GAP_S = 0.04, 3600
 
 
+def as_floats(
+    decoded: Iterator[av.AudioFrame], layout: av.AudioLayout, rate: int, block_frames: int = 0
+) -> Iterator[np.ndarray]:
+    """Float32 blocks of shape (frames, channels)."""
+    # Files that were joined end to end can change their rate or channels on the way.
+    for _, run in groupby(decoded, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        converter = av.AudioResampler("flt", layout, rate, block_frames)
+        for frame in chain(run, [None]):
+            if frame:
+                frame.pts = None
+            for block in converter.resample(frame):
+                yield block.to_ndarray().reshape(-1, layout.nb_channels)
+
+
 class FFmpegDecoder:
     """One open file. `unfinished` reads a WAV to its last byte, whatever its header says."""
 
@@ -66,7 +80,9 @@ class FFmpegDecoder:
         """Float32 blocks of shape (frames, channels), from frame `start` on."""
         try:
             position, decoded = self._seek(start)
-            for block in self._convert(self._in_time(decoded, position), block_frames):
+            for block in as_floats(
+                self._in_time(decoded, position), self._first.layout, self.rate, block_frames
+            ):
                 if position + len(block) > start:
                     yield block[max(start - position, 0) :]
                 position += len(block)
@@ -130,16 +146,6 @@ class FFmpegDecoder:
                     self.damage = self.damage or "is damaged or cut short"
         except (av.FFmpegError, IndexError):  # PyAV's, for a stream that turns up on the way.
             self.damage = self.damage or "is cut short"
-
-    def _convert(self, decoded: Iterator[av.AudioFrame], block_frames: int) -> Iterator[np.ndarray]:
-        # Files that were joined end to end can change their rate or channels on the way.
-        for _, run in groupby(decoded, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-            converter = av.AudioResampler("flt", self._first.layout, self.rate, block_frames)
-            for frame in chain(run, [None]):
-                if frame:
-                    frame.pts = None
-                for block in converter.resample(frame):
-                    yield block.to_ndarray().reshape(-1, self.channels)
 
     def _stated_seconds(self) -> float:
         """The length that the header promises, or 0 where FFmpeg only estimates one."""

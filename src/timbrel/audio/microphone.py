@@ -33,6 +33,8 @@ class Microphone:
     Making one only finds the device. A `with` block, or `blocks()`, opens it.
     """
 
+    is_live = True
+
     def __init__(self, device: str | int | None = None, channel: int | None = None) -> None:
         self._wanted: Device | str | int | None = device
         self._channel = channel
@@ -102,6 +104,7 @@ class Microphone:
         for block in blocks:
             if isinstance(block, Gap):
                 self._health.lose(block.samples, explained=explained)
+                block = Gap(block.samples, is_outage=explained)
             else:
                 self._health.hear(block)
             yield block

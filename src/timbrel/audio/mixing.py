@@ -25,8 +25,8 @@ class Mixdown:
     def __init__(self, channels: int, channel: int | None = None) -> None:
         if not 1 <= channels <= MAX_CHANNELS:
             raise AudioError(f"There are {channels} channels; Timbrel takes 1 to {MAX_CHANNELS}.")
-        if channel is not None and not 1 <= channel <= channels:
-            raise AudioError(f"There is no channel {channel}: the input has {channels}.")
+        if channel is not None and channel not in range(1, channels + 1):
+            raise AudioError(f"There is no channel {channel!r}: the input has {channels}.")
         self._only = 1 if channels == 1 else channel
         self._alive = [False] * channels
         self._sums = [0j] * channels

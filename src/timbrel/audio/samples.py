@@ -47,28 +47,41 @@ def as_float(samples: np.ndarray) -> np.ndarray:
     return floats
 
 
-def checked_mono(array: ArrayLike, rate: float | None, channel: int | None = None) -> np.ndarray:
-    """A user's samples as mono float32. Of two dimensions, the shorter is the channels."""
-    rate = check_rate(rate)
+def as_samples(array: ArrayLike) -> np.ndarray:
+    """A user's numbers, as an array of one or two dimensions."""
     try:
         samples = np.asarray(array)
     except ValueError as error:
         raise AudioError("The channels of the audio differ in length.") from error
+    if isinstance(array, bytes | bytearray | memoryview):
+        raise AudioError(
+            'Bytes do not say what samples they hold. Try np.frombuffer(data, "int16").'
+        )
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2):
         raise AudioError(
             "Audio is real numbers of shape (samples,) or (samples, channels), "
             f"not {samples.dtype} of shape {samples.shape}."
         )
-    if not samples.size:
-        return np.zeros(0, np.float32)
     if samples.dtype == np.int64:
         # Python's integers arrive as int64, which no recorder writes: they hold 16 or 32 bits.
         for narrow in (np.int16, np.int32):
             if np.array_equal(samples.astype(narrow), samples):
-                samples = samples.astype(narrow)
-                break
+                return samples.astype(narrow)
+    return samples
+
+
+def checked_mono(array: ArrayLike, rate: float | None, channel: int | None = None) -> np.ndarray:
+    """A user's samples as mono float32. Channels are columns, or for stereo also rows."""
+    samples, rate = as_samples(array), check_rate(rate)
+    if not samples.size:
+        return np.zeros(0, np.float32)
     frames = samples.reshape(len(samples), -1)
     if frames.shape[1] > len(frames):
+        if len(frames) > 2:
+            raise AudioError(
+                f"An array of shape {samples.shape} may be {len(frames)} sounds, or one sound in "
+                "as many channels. Give sounds to `classify_many`, and channels as `array.T`."
+            )
         frames = frames.T
     if frames.dtype.kind == "f":
         check_finite(frames, rate)

@@ -12,10 +12,15 @@ class Gap:
     """Stands for audio that was lost, so that the times after it stay right."""
 
     samples: int
+    is_outage: bool = False
+    """The source has stopped, and is being waited for."""
 
 
 class Source(Protocol):
-    """A stream of mono float32 samples, open inside a `with` block."""
+    """A stream of mono float32 samples, open inside a `with` block.
+
+    One whose audio is happening now also has `is_live`, and `stop()` for other threads.
+    """
 
     rate: int
 

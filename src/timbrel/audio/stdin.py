@@ -22,16 +22,17 @@ class StandardInput:
     def __init__(self, rate: int | None = None, channel: int | None = None) -> None:
         if sys.stdin is None or sys.stdin.isatty():
             raise AudioError("Nothing is piped into standard input.")
-        self._pipe: Any = sys.stdin.buffer
+        # Unbuffered: a thread that waited in the buffer would hold its lock as Python exits.
+        self._pipe: Any = sys.stdin.buffer.raw  # type: ignore[union-attr]
         if rate is not None:
             check_rate(rate)
-        opening = self._pipe.read(12)
+        opening = self._read(12)
         if rate is not None and is_wav(opening):
             raise AudioError("Standard input is a WAV stream, not raw samples. Leave out --rate.")
         if rate is not None:
             self._format, self._unused = StreamFormat(rate), opening
         elif is_wav(opening):
-            self._format, self._unused = read_header(self._pipe.read), b""
+            self._format, self._unused = read_header(self._read), b""
         elif opening:
             raise AudioError(
                 "Standard input is not a little-endian WAV stream. For raw mono 16-bit samples,"
@@ -41,6 +42,12 @@ class StandardInput:
             raise AudioError("Standard input is empty.")
         self.rate = check_rate(self._format.rate)
         self._mixdown = Mixdown(self._format.channels, channel)
+
+    def _read(self, size: int) -> bytes:
+        content = b""
+        while len(content) < size and (arrived := self._pipe.read(size - len(content))):
+            content += arrived
+        return content
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +68,7 @@ class StandardInput:
                     check_finite(frames, self.rate, position)
                 position += len(frames)
                 yield self._mixdown.push(frames)
-            if not left or not (arrived := self._pipe.read1(min(LARGEST_READ_BYTES, left))):
+            if not left or not (arrived := self._pipe.read(min(LARGEST_READ_BYTES, left))):
                 break
             self._unused += arrived
             left -= len(arrived)

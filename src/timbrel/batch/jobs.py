@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from timbrel.audio.files import AudioFile
 from timbrel.events import Event
 from timbrel.features.recipe import Recipe, axis_names
 from timbrel.model.measuring import measure
+from timbrel.outputs.patterns import Patterns
 from timbrel.outputs.records import Record, result_record, sound_record
+from timbrel.outputs.rules import Rule
 
 if TYPE_CHECKING:
     from timbrel.model.model import Model
@@ -38,12 +40,16 @@ class FindSounds:
 
     model: "Model"
     options: dict[str, Any]
+    rules: dict[str, Rule] = field(default_factory=dict)
 
     columns = ("path", "label", "start", "end", "decided", "confidence", "level_db")
 
     def __call__(self, path: str) -> Iterator[Record]:
         with AudioFile(path, self.options.get("channel")) as file:
-            for sound in whole_sounds(self.model.listen(file, **self.options)):
+            events = self.model.listen(file, **self.options)
+            if self.rules:
+                events = Patterns(self.rules, self.model.end_lags_s).apply(events)
+            for sound in whole_sounds(events):
                 yield sound_record(path, sound) | {"rate": file.rate}
 
 

@@ -34,18 +34,25 @@ _OPTIONS = (
         "--tap",
         multiple=True,
         metavar="LABEL=KEY",
-        help="Tap a key or mouse button, such as clap=space or snap=mouse_left.",
+        help="Tap a key, a mouse button or the wheel, such as clap=space or snap=scroll_down.",
     ),
     click.option(
         "--hold", multiple=True, metavar="LABEL=KEY", help="Hold one down while the sound lasts."
     ),
     click.option("--keys", is_flag=True, help="Press the keys that the map names."),
+    click.option("--run", is_flag=True, help="Run the commands that the map names."),
     options.map_path,
     click.option(
         "--save-events",
         type=click.Path(path_type=Path),
         metavar="DIR",
         help="Keep the audio of each event, in a folder for its label.",
+    ),
+    click.option(
+        "--save-limit",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="MB",
+        help="Beyond this size, remove the oldest of the saved events.",
     ),
 )
 
@@ -65,14 +72,20 @@ class Actions:
     tap: tuple[str, ...]
     hold: tuple[str, ...]
     keys: bool
+    run: bool
     map_path: Path | None
     save_events: Path | None
+    save_limit: float | None
 
     def __post_init__(self) -> None:
         if self.osc_axes and not self.osc:
             raise click.UsageError("--osc-axes needs --osc HOST:PORT.")
         if self.keys and not (self.map_path or self.tap or self.hold):
             raise click.UsageError("--keys needs --map FILE. Without one, use --tap or --hold.")
+        if self.run and not self.map_path:
+            raise click.UsageError("--run needs --map FILE.")
+        if self.save_limit and not self.save_events:
+            raise click.UsageError("--save-limit needs --save-events DIR.")
         for binding in (*self.tap, *self.hold):
             if not all(_split(binding)):
                 raise click.UsageError(f"'{binding}' is not LABEL=KEY, such as clap=space.")
@@ -85,20 +98,24 @@ class Actions:
         if not self.keys and any(rule.key for rule in rules.values()):
             say("The keys in the map are not pressed without --keys.")
             rules = {label: replace(rule, key=None) for label, rule in rules.items()}
+        if not self.run and any(rule.run for rule in rules.values()):
+            say("The commands in the map are not run without --run.")
         for hold, bindings in ((False, self.tap), (True, self.hold)):
             for name, key in map(_split, bindings):
-                label = known_name(name, labels, "label")
+                label = known_name(name, [*labels, *rules.keys() - labels], "label")
                 rules[label] = replace(rules.get(label, Rule()), key=key, hold=hold)
         return rules
 
     def outputs(
         self, model: "Model", labels: tuple[str, ...], rules: dict[str, "Rule"]
     ) -> list["Output"]:
+        from timbrel.outputs.commands import CommandOutput
         from timbrel.outputs.keys import KeyOutput
         from timbrel.outputs.midi import MidiOutput
         from timbrel.outputs.mqtt import MqttOutput
         from timbrel.outputs.notes import Instrument
         from timbrel.outputs.osc import OscOutput
+        from timbrel.outputs.rules import sounds_by_name
 
         outputs: list[Output] = [OscOutput(address) for address in self.osc]
         if self.midi is not None:
@@ -106,10 +123,12 @@ class Actions:
             outputs.append(MidiOutput(self.midi, instrument))
             say(f"{outputs[-1].name} (note/channel): {instrument}.")
         if self.mqtt is not None:
-            outputs.append(mqtt := MqttOutput(self.mqtt, labels))
+            outputs.append(mqtt := MqttOutput(self.mqtt, list(sounds_by_name(labels, rules))))
             say(f"{mqtt.name}, under {mqtt.topics.base}/")
         if self.keys or self.tap or self.hold:
             outputs.append(KeyOutput(rules))
+        if self.run:
+            outputs.append(CommandOutput(rules))
         return outputs
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from timbrel.audio.health import is_clipped
 from timbrel.audio.source import Gap
-from timbrel.cli.terminal import console
+from timbrel.cli.terminal import console, say
 from timbrel.outputs.text import printable
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Display:
         self._rate = rate
         self._peak_db = FLOOR_DB
         self._clipped_s = 0.0
+        self._paused = False
         self._live: Any = None
 
     def __enter__(self) -> Self:
@@ -64,6 +65,11 @@ class Display:
         else:
             print(printable(text), flush=True)
 
+    def set_paused(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            say("Paused: nothing is sent or pressed." if paused else "Resumed.", style="yellow")
+
     def hear(self, block: np.ndarray | Gap) -> None:
         if not self.is_live:
             return
@@ -85,6 +91,7 @@ class Display:
             "level   ",
             (bar(1 - self._peak_db / FLOOR_DB), "red" if clipping else "green"),
             ("   CLIP  ", "bold red") if clipping else f" {self._peak_db:3.0f} dB  ",
+            ("PAUSED  " * self._paused, "bold yellow"),
             (printable(self.status), "bold"),
             *(f"\n{printable(detail)}" for detail in self.details),
             no_wrap=True,

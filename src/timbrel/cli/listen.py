@@ -57,50 +57,56 @@ def command(
       timbrel listen kit.timbrel --device usb --format jsonl
       timbrel listen kit.timbrel --midi --osc 127.0.0.1:9000
       timbrel listen kit.timbrel --tap clap=space --hold whistle=mouse_left
+      timbrel listen home.timbrel --input rtsp://camera.local/live --mqtt homeassistant.local
       ffmpeg -i talk.mp4 -f wav - | timbrel listen kit.timbrel --input -
     """
     check_source(input_path, rate, device)
     actions = Actions(**wanted)
     with Stopping() as stopping:
-        from timbrel.audio.source import Gap
         from timbrel.cli.display import Display
         from timbrel.model.file import load
-        from timbrel.model.measuring import checked_blocks
         from timbrel.outputs.dispatch import Dispatcher
+        from timbrel.outputs.patterns import Patterns
+        from timbrel.outputs.rules import strictness_by_label
+        from timbrel.outputs.saved_events import EventSaver
 
         model = load(model_path)
         labels = (*model.labels, UNKNOWN) if unknown else model.labels
         rules = actions.rules((*model.labels, UNKNOWN))
         outputs = actions.outputs(model, labels, rules)
         source = find_source(input_path, rate, device, channel)
-        listener = model.listener(
-            source.rate,
+        blocks, listener = model.ready_for(
+            source,
             unknown=unknown,
-            strictness=strictness,
+            strictness=strictness_by_label(model.labels, rules, strictness),
             min_level=min_level,
             latency=latency,
         )
+        folder = actions.save_events
         dispatcher = Dispatcher(
-            source.rate, outputs, rules, osc_axes=actions.osc_axes, save_to=actions.save_events
+            *(source.rate, outputs, Patterns(rules, model.end_lags_s)),
+            osc_axes=actions.osc_axes,
+            saver=EventSaver(folder, source.rate, actions.save_limit) if folder else None,
         )
 
         def report(events: list[Event]) -> None:
+            pauses = []
             for event in events:
                 dispatcher.send(event)
-            for event in events:
+                pauses.append(dispatcher.paused)
+            for event, paused in zip(events, pauses, strict=True):
                 printer.show(event)
+                display.set_paused(paused)
 
         with dispatcher, Display(source.rate) as display, source:
             announce(source, "Listening to")
             printer = EventPrinter(display, format, labels)
             try:
-                for block in stopping.until_stopped(checked_blocks(source, model.recipe.top_hz)):
-                    if isinstance(block, Gap):
-                        report(listener.skip(block.samples))
-                    else:
-                        report(listener.push(block))
+                for block in stopping.until_stopped(blocks):
+                    report(listener.hear(block))
                     dispatcher.hear(block)
                     display.hear(block)
+                    display.set_paused(dispatcher.paused)
             finally:
                 report(listener.close())
 

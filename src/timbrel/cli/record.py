@@ -61,7 +61,9 @@ def command(
 
         recording = Recording(folder, label)
         # A file of background is all wanted, where a microphone has to stop some time.
-        if count is None and (seconds or (recording.label == BACKGROUND and not input_path)):
+        if count is None and (
+            seconds or (recording.label == BACKGROUND and (not input_path or "://" in input_path))
+        ):
             count = 1
         if seconds is None and recording.label == BACKGROUND:
             seconds = BACKGROUND_S

@@ -1,5 +1,8 @@
 """The options that choose where live audio comes from, and opening that source."""
 
+import os
+import stat
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -16,8 +19,8 @@ def source_options(command: Callable) -> Callable:
     from_file = click.option(
         "--input",
         "input_path",
-        metavar="FILE",
-        help="Read a file instead of the microphone, or - for a WAV stream on standard input.",
+        metavar="FILE_OR_URL",
+        help="Instead of the microphone: a file, an RTSP or HTTP stream, or - for piped WAV.",
     )
     raw_rate = click.option(
         "--rate",
@@ -39,13 +42,15 @@ def find_source(
     input_path: str | None, rate: int | None, device: str | None, channel: int | None
 ) -> "Source":
     """The source, with its sample rate known. A microphone is not yet open."""
-    from timbrel.audio.files import AudioFile
-    from timbrel.audio.microphone import Microphone
+    from timbrel.audio.opening import open_source
+    from timbrel.audio.stalls import Watched
     from timbrel.audio.stdin import StandardInput
 
-    if input_path is None:
-        return Microphone(device, channel)
-    return StandardInput(rate, channel) if input_path == "-" else AudioFile(input_path, channel)
+    if input_path != "-":
+        return open_source(input_path, device=device, channel=channel)
+    pipe = StandardInput(rate, channel)
+    is_file = stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    return pipe if is_file else Watched(pipe, "standard input")
 
 
 def announce(source: "Source", doing: str) -> None:

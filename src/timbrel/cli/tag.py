@@ -95,12 +95,13 @@ def command(
         from timbrel.batch.tracks import TrackFormat
         from timbrel.outputs.midi_file import midi_bytes
         from timbrel.outputs.notes import Instrument
-        from timbrel.outputs.rules import read_rules
+        from timbrel.outputs.rules import read_rules, strictness_by_label
 
         rules = read_rules(map_path, (*model.labels, UNKNOWN)) if map_path else {}
+        listening["strictness"] = strictness_by_label(model.labels, rules, strictness)
         instrument = Instrument(model.summary.level_db, rules)
         midi = TrackFormat(".mid", partial(midi_bytes, instrument=instrument, tempo=tempo))
-    job = FindSounds(model, listening) if events else NameFile(model, strictness, channel)
+    job = FindSounds(model, listening, rules) if events else NameFile(model, strictness, channel)
     sorter, long_unknown = None, []
     if sort_into:
         from timbrel.batch.sorting import Sorter

@@ -25,7 +25,8 @@ class Decider:
 
     def __init__(self, detector: Detector, settings: Settings, deaf_ms: int = 0) -> None:
         self._detector, self._settings, self._deaf_ms = detector, settings, deaf_ms
-        laxer = min(odds_shift(settings.strictness) / 4, 0)
+        self._strictness = np.broadcast_to(settings.strictness, len(detector.profiles))
+        laxer = min(odds_shift(self._strictness.min()) / 4, 0)
         self._examiner = Examiner(detector, detector.policy.least_score + laxer)
         self._kit = Kit()
         self._later: list[Vote] = []
@@ -90,7 +91,7 @@ class Decider:
             allowed &= found.level_db > found.floor_db + 2 * AUDIBLE_DB
             yield from self._set_votes(evidence, allowed, taught, policy.roll_needed)
             return
-        terms, strictness = Terms(*matrix), self._settings.strictness
+        terms, strictness = Terms(*matrix), self._strictness[labels]
         last = self._settings.latency is not None and window.length_ms == self._longest_ms
         rule = policy.onset if window.sort == "onset" else policy.sliding
         confidence, accepted = rule.weigh(matrix, window.length_ms, strictness, last=last)
@@ -131,7 +132,7 @@ class Decider:
         """One for each label that is likely enough to be in a candidate."""
         if evidence.sets is None or not allowed.any():
             return
-        window, strictness = evidence.window, self._settings.strictness
+        window, strictness = evidence.window, self._strictness
         presence = self._detector.sets_by_window[window].presence(evidence.sets).clip(1e-6, 1)
         confidence, accepted = verdict(taught[:, None], 1 / presence - 1, needed, strictness)
         voting = accepted | ((window.sort == "roll") & (confidence > 0.5))

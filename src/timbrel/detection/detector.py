@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 
-from timbrel.detection.candidates import ONSET_WINDOWS, ROLL_WINDOW, Window
+from timbrel.detection.candidates import ONSET_WINDOWS, ROLL_WINDOW, STEP_MS, Window
 from timbrel.detection.policy import Policy
 from timbrel.detection.scores import WindowScorer
 from timbrel.detection.sets import SetScorer
@@ -86,6 +87,11 @@ class Detector:
     def windows(self) -> tuple[Window, ...]:
         return tuple(dict.fromkeys(each.window for each in self.scorers) | self.sets_by_window)
 
+    @property
+    def end_lags_s(self) -> list[float]:
+        """For each label, how long after a sound has fallen quiet its end is given."""
+        return [(STEP_MS + profile.pause_ms) / 1000 for profile in self.profiles]
+
     @cached_property
     def sets_by_window(self) -> dict[Window, SetScorer]:
         return {each.window: each for each in self.sets}
@@ -94,12 +100,17 @@ class Detector:
 @dataclass(frozen=True)
 class Settings:
     unknown: bool = False
-    strictness: float = 0.5
+    strictness: float | tuple[float, ...] = 0.5
+    """One for all labels, or one for each."""
     min_level: float | None = None
     latency: float | None = None
 
     def __post_init__(self) -> None:
-        check_strictness(self.strictness)
+        for one in self.strictness if isinstance(self.strictness, tuple) else [self.strictness]:
+            check_strictness(one)
+        for name, value in ("latency", self.latency), ("min_level", self.min_level):
+            if not isinstance(value, Real | None):
+                raise DataError(f"{name} is a number, not {value!r}.")
         shortest_ms = ONSET_WINDOWS[0].length_ms
         if self.latency is not None and not self.latency >= shortest_ms:
             raise DataError(f"latency is at least {shortest_ms} ms, not {self.latency}.")
@@ -116,5 +127,5 @@ class Settings:
 
 
 def check_strictness(strictness: float) -> None:
-    if not 0 <= strictness <= 1:
-        raise DataError(f"strictness runs from 0 to 1, not {strictness}.")
+    if not isinstance(strictness, Real) or not 0 <= strictness <= 1:
+        raise DataError(f"strictness runs from 0 to 1, not {strictness!r}.")

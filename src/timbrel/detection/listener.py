@@ -1,11 +1,16 @@
 """From a stream of samples to events, whatever the size of its blocks."""
 
+import time
 from collections import deque
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from numbers import Integral
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from timbrel.audio.samples import MAX_SAMPLE, as_float, check_finite, check_rate
+from timbrel.audio.samples import MAX_SAMPLE, as_float, as_samples, check_finite, check_rate
+from timbrel.audio.source import Gap
 from timbrel.detection.candidates import LONGEST_BLOCK_SECONDS, ONSET_WINDOWS, Finder
 from timbrel.detection.decisions import Decider
 from timbrel.detection.detector import Detector, Settings
@@ -165,6 +170,9 @@ class Listener:
         self, rate: int, labels: tuple[str, ...], detector: Detector, settings: Settings
     ) -> None:
         self.rate = check_rate(rate)
+        self.is_live = False
+        """Samples come as they are heard, so that events can be given their time of day."""
+        self._pushed_at = 0.0
         settings.check(detector)
         self._start_at = lambda offset: _Run(self.rate, labels, detector, settings, offset)
         # A dry run fills every cache, so that the first real sound is as prompt as the rest.
@@ -175,10 +183,16 @@ class Listener:
         self.close()
         self._run = self._start_at(0)
 
-    def push(self, samples: np.ndarray) -> list[Event]:
-        samples, step = as_float(np.asarray(samples)), LONGEST_BLOCK_SECONDS * self.rate
-        if samples.ndim != 1:
-            raise DataError(f"A block is mono, of shape (samples,), not {samples.shape}.")
+    def hear(self, block: np.ndarray | Gap) -> list[Event]:
+        """Takes whatever a source gives."""
+        return self.skip(block.samples) if isinstance(block, Gap) else self.push(block)
+
+    def push(self, samples: ArrayLike) -> list[Event]:
+        self._pushed_at = time.time()
+        samples, step = as_float(as_samples(samples)), LONGEST_BLOCK_SECONDS * self.rate
+        if samples.shape[1:] not in ((), (1,)):
+            raise DataError(f"A block is mono, of shape (n,) or (n, 1), not {samples.shape}.")
+        samples = samples.reshape(-1)
         events: list[Event] = []
         with one_thread():
             # One product is the cheapest look at a block, and a bad sample spoils it.
@@ -186,15 +200,26 @@ class Listener:
                 check_finite(samples, self.rate, self._run.offset + self._run.length)
             for start in range(0, len(samples), step):
                 events += self._run.push(samples[start : start + step])
-        return events
+        return self._timed(events)
 
     def skip(self, lost_samples: int) -> list[Event]:
         """Ends what is open, and moves the clock past audio that was lost."""
+        if not isinstance(lost_samples, Integral) or lost_samples < 0:
+            raise DataError(f"skip takes a number of samples, not {lost_samples!r}.")
         with one_thread():
-            events = self._run.close()
+            events = self._timed(self._run.close())
         self._run = self._start_at(self._run.offset + self._run.length + lost_samples)
         return events
 
     def close(self) -> list[Event]:
         """Ends what is open."""
         return self.skip(0)
+
+    def _timed(self, events: list[Event]) -> list[Event]:
+        """Counting back from the newest sample keeps a sound card's clock from drifting away."""
+        if not self.is_live:
+            return events
+        zero = self._pushed_at - (self._run.offset + self._run.length) / self.rate
+        moments = (zero + (e.start if e.end is None else e.end) for e in events)
+        times = (datetime.fromtimestamp(moment, UTC).astimezone() for moment in moments)
+        return [replace(event, time=at) for event, at in zip(events, times, strict=True)]

@@ -8,7 +8,7 @@ answer cannot be taken back, so it needs more.
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -18,6 +18,7 @@ POLICY_FILE = Path(__file__).with_name("policies.json")
 STRICTNESS_ODDS = 8
 
 Weights = dict[str, float]
+Numbers = np.ndarray | float
 
 
 class Terms(NamedTuple):
@@ -99,7 +100,7 @@ class Rule:
         return np.array([[part.get(name, 0) for name in Terms._fields] for part in parts])
 
     def weigh(
-        self, terms: np.ndarray, length_ms: int, strictness: float, *, last: bool
+        self, terms: np.ndarray, length_ms: int, strictness: Numbers, *, last: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         """For (terms, candidates): each one's chance of being right, and whether that is enough.
 
@@ -115,7 +116,7 @@ class Rule:
 
 
 def verdict(
-    taught: np.ndarray, wrong: np.ndarray, needed: np.ndarray | float, strictness: float
+    taught: np.ndarray, wrong: np.ndarray, needed: Numbers, strictness: Numbers
 ) -> tuple[np.ndarray, np.ndarray]:
     """From the log odds of being taught, and the plain odds of the label then being wrong."""
     # Strictness is mostly a prior on being taught: a lax one still waits for the right label.
@@ -160,7 +161,7 @@ class Policy:
             raise ValueError("its policy is not valid")
 
 
-def odds_shift(strictness: float) -> float:
+def odds_shift(strictness: Any) -> Any:
     return STRICTNESS_ODDS * (2 * strictness - 1)
 
 

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from timbrel.detection.detector import Detector
-from timbrel.errors import ModelError
+from timbrel.errors import ModelError, as_path
 from timbrel.features.recipe import FAMILIES, Recipe, axis_names
 from timbrel.model.migrations import Format1
 from timbrel.model.model import Model
@@ -49,12 +49,14 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         model.labels, model.recipe, model.tagger, model.live_detector(), model.summary
     )
     body = msgspec.msgpack.encode(contents, enc_hook=_pack_array)
-    write_atomically(Path(path), HEADER.pack(SIGNATURE, FORMAT, zlib.crc32(body)) + body)
+    write_atomically(
+        as_path(path, "A model file"), HEADER.pack(SIGNATURE, FORMAT, zlib.crc32(body)) + body
+    )
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Opens a model. The file is only data: loading it never runs code."""
-    version, checksum, body = _read(Path(path))
+    version, checksum, body = _read(as_path(path, "A model file"))
     try:
         if zlib.crc32(body) != checksum:
             raise ValueError("it was cut short or changed")

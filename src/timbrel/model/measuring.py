@@ -3,13 +3,14 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from numbers import Number
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from timbrel.audio.files import AudioFile
-from timbrel.audio.samples import checked_mono
-from timbrel.audio.source import Gap, Source
+from timbrel.audio.samples import as_samples, checked_mono
 from timbrel.dsp.bandwidth import Bandwidth
 from timbrel.dsp.threads import one_thread
 from timbrel.errors import DataError, TimbrelWarning
@@ -58,10 +59,16 @@ def checking_band(
         warnings.warn(message, TimbrelWarning, stacklevel=2)
 
 
-def checked_blocks(source: Source, taught_hz: float) -> Iterator[np.ndarray | Gap]:
-    if isinstance(source, AudioFile):
-        return checking_band(source.blocks(), source.rate, taught_hz, source.path, taught=True)
-    return source.blocks()
+def each_of(sounds: Any) -> list[Audio]:
+    """Several sounds, and not the letters of one path or the samples of one array."""
+    each = (
+        list(sounds)
+        if isinstance(sounds, Iterable) and not isinstance(sounds, str | bytes)
+        else None
+    )
+    if each is None or any(isinstance(sound, Number) for sound in each[:1]):
+        raise DataError("This takes a list of sounds. Put a single one in [brackets].")
+    return each
 
 
 def pieces_of(
@@ -79,6 +86,7 @@ def pieces_of(
             blocks = checking_band(file.blocks(), file.rate, top_hz, file.path, taught=taught)
             yield from pieces(blocks, file.rate, top_hz)
     elif rate is None:
+        as_samples(audio)
         raise DataError("An array needs its sample rate, such as rate=48_000.")
     else:
         samples = checked_mono(audio, rate, channel)

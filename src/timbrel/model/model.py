@@ -1,13 +1,14 @@
 """A trained model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from timbrel.audio.files import AudioFile
+from timbrel.audio.opening import open_source
 from timbrel.audio.source import Gap, Source
 from timbrel.classifiers.scorer import ClassifierName
 from timbrel.detection.detector import Detector, Settings, check_strictness
@@ -17,10 +18,12 @@ from timbrel.errors import DataError
 from timbrel.events import UNKNOWN, Event, Result
 from timbrel.features.recipe import Recipe
 from timbrel.features.sound import Sound
+from timbrel.model.listening import Listening, events_of
 from timbrel.model.measuring import (
     Audio,
     averaged,
-    checked_blocks,
+    checking_band,
+    each_of,
     mention_narrow_band,
     pieces_of,
     point_of,
@@ -31,6 +34,7 @@ from timbrel.model.tagger import Tagger
 if TYPE_CHECKING:
     from timbrel.audio.examples import Example
 
+Strictness = float | Mapping[str, float]
 # Steady sound this faint is a quiet room or a preamp's hiss, however much it is like rain.
 ROOM_TONE_DB = -60
 ROOM_TONE_POWER = 0.3
@@ -51,6 +55,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.labels)}: {self.features}, {self.classifier}>"
+
+    def _repr_html_(self) -> str:
+        from timbrel.model.describing import as_html
+
+        return as_html(self)
 
     @property
     def features(self) -> str:
@@ -120,6 +129,12 @@ class Model:
             label, nearest, by_label[nearest], bass, treble, attack, by_label, sum(lengths)
         )
 
+    def classify_many(
+        self, sounds: Iterable[Audio], rate: int | None = None, **options: Any
+    ) -> list[Result]:
+        """`classify` for each of some files or arrays, or for each row of one array."""
+        return [self.classify(sound, rate, **options) for sound in each_of(sounds)]
+
     def _is_taught_louder(self, sound: Sound) -> bool:
         return min(self.summary.level_db.values()) > sound.level_db + 20
 
@@ -135,47 +150,72 @@ class Model:
         rate: int,
         *,
         unknown: bool = False,
-        strictness: float = 0.5,
+        strictness: Strictness = 0.5,
         min_level: float | None = None,
         latency: float | None = None,
     ) -> Listener:
         """For audio that you supply block by block. The options are those of `listen`."""
-        settings = Settings(unknown, strictness, min_level, latency)
+        settings = Settings(unknown, self.strictness_of_each(strictness), min_level, latency)
         listener = Listener(rate, self.labels, self.live_detector(), settings)
         mention_narrow_band(listener.rate, self.recipe.top_hz)
         return listener
 
+    def strictness_of_each(self, strictness: Strictness) -> float | tuple[float, ...]:
+        if not isinstance(strictness, Mapping):
+            check_strictness(strictness)
+            return strictness
+        if stray := [name for name in strictness if name not in self.labels]:
+            raise DataError(f"There is no label {stray[0]!r} to give a strictness.")
+        return tuple(strictness.get(label, 0.5) for label in self.labels)
+
+    @property
+    def end_lags_s(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.live_detector().end_lags_s, strict=True))
+
     def listen(
         self,
-        source: str | os.PathLike[str] | Source | None = None,
+        source: Audio | Source | None = None,
         *,
+        rate: int | None = None,
         device: str | int | None = None,
         channel: int | None = None,
         unknown: bool = False,
-        strictness: float = 0.5,
+        strictness: Strictness = 0.5,
         min_level: float | None = None,
         latency: float | None = None,
     ) -> Iterator[Event]:
-        """The start and end events of the microphone, or of a file.
+        """The start and end events of the microphone, a file, a stream's URL or an array at `rate`.
 
-        `unknown` also gives untaught sounds. `min_level` is in dBFS and `latency` in ms.
+        `unknown` also gives untaught sounds. `strictness` may be a dict with one for some labels.
+        `min_level` is in dBFS and `latency` in ms.
         """
-        if source is None:
-            from timbrel.audio.microphone import Microphone
+        opened = open_source(source, rate, device, channel)
+        options = {"strictness": strictness, "min_level": min_level, "latency": latency}
+        return events_of(opened, *self.ready_for(opened, unknown=unknown, **options))
 
-            source = Microphone(device, channel)
-        elif isinstance(source, str | os.PathLike):
-            source = AudioFile(source, channel)
-        listener = self.listener(
-            source.rate,
-            unknown=unknown,
-            strictness=strictness,
-            min_level=min_level,
-            latency=latency,
-        )
-        with source:
-            for block in checked_blocks(source, self.recipe.top_hz):
-                yield from (
-                    listener.skip(block.samples) if isinstance(block, Gap) else listener.push(block)
-                )
-        yield from listener.close()
+    def listen_in_background(
+        self,
+        callback: Callable[[Event], object],
+        source: Audio | Source | None = None,
+        *,
+        rate: int | None = None,
+        device: str | int | None = None,
+        channel: int | None = None,
+        **options: Any,
+    ) -> Listening:
+        """As `listen`, but it returns at once, and gives each event to `callback`."""
+        opened = open_source(source, rate, device, channel)
+        return Listening(opened, *self.ready_for(opened, **options), callback)
+
+    def ready_for(
+        self, source: Source, **options: Any
+    ) -> tuple[Iterator[np.ndarray | Gap], Listener]:
+        """A source's blocks, and a listener for them."""
+        listener = self.listener(source.rate, **options)
+        listener.is_live = getattr(source, "is_live", False)
+        if isinstance(source, AudioFile):
+            top_hz = self.recipe.top_hz
+            return checking_band(
+                source.blocks(), source.rate, top_hz, source.path, taught=True
+            ), listener
+        return source.blocks(), listener

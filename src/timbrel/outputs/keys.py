@@ -1,4 +1,4 @@
-"""Key presses and mouse buttons: a tap at a sound's start, or held for as long as it lasts."""
+"""Keys, mouse buttons and the wheel: a tap at a sound's start, or held for as long as it lasts."""
 
 import re
 import sys
@@ -12,8 +12,22 @@ from timbrel.outputs.relay import Output
 from timbrel.outputs.rules import Rule, known_name
 
 BUTTONS = ("left", "middle", "right")
+SCROLLS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 
 Control = tuple[Any, Any]  # A pynput controller, and one of its keys or buttons.
+
+
+class Wheel:
+    """Turns by a notch when it is pressed."""
+
+    def __init__(self, mouse: Any) -> None:
+        self._mouse = mouse
+
+    def press(self, steps: tuple[int, int]) -> None:
+        self._mouse.scroll(*steps)
+
+    def release(self, steps: tuple[int, int]) -> None:
+        pass
 
 
 class KeyOutput(Output):
@@ -39,6 +53,7 @@ class KeyOutput(Output):
                 name: (self._keyboard, key) for name, key in pynput.keyboard.Key.__members__.items()
             },
             **{f"mouse_{name}": (mouse, pynput.mouse.Button[name]) for name in BUTTONS},
+            **{f"scroll_{name}": (Wheel(mouse), steps) for name, steps in SCROLLS.items()},
         }
         self._rules = rules
         self._chords = {label: self._parse(rule.key) for label, rule in rules.items() if rule.key}
@@ -61,7 +76,7 @@ class KeyOutput(Output):
                 control[0].press(control[1])
             self._holders[control] += 1
             pressed.append(control)
-        if not self._rules[event.label].hold:
+        if not (self._rules[event.label].hold or self._rules[event.label].toggle):
             self._let_go(sound)
 
     def release(self) -> None:

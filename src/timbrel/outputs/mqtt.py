@@ -67,6 +67,7 @@ class MqttOutput(Output):
         self._sounding: dict[str, set[float]] = {label: set() for label in labels}
         self._states = threading.Lock()
         self._problem = "the broker does not answer"
+        self._status = "online"
         self._connected = False
         self._answered = threading.Event()
         self._started = False
@@ -103,6 +104,11 @@ class MqttOutput(Output):
                 self._sounding[event.label].discard(event.start)
             self._publish_state(event.label)
 
+    def set_available(self, is_available: bool) -> None:
+        with self._states:
+            self._status = "online" if is_available else "offline"
+            self._publish(self.topics.status, self._status, retain=True)
+
     def release(self) -> None:
         with self._states:
             for label, starts in self._sounding.items():
@@ -132,7 +138,7 @@ class MqttOutput(Output):
         with self._states:
             for label in self._sounding:
                 self._publish_state(label)
-        self._publish(self.topics.status, "online", retain=True)
+            self._publish(self.topics.status, self._status, retain=True)
 
     def _on_connect(self, client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from timbrel.errors import DataError
-from timbrel.outputs.rules import Rule
+from timbrel.outputs.rules import Rule, sounds_by_name
 
 DRUM_CHANNEL = 10
 MIDDLE_C = 60
@@ -59,10 +59,13 @@ _DRUM_NOTES = {_plain(name): note for note, names in DRUMS.items() for name in n
 
 
 class Instrument:
-    """What each label plays, live or in a file. `typical_db` is its examples' level."""
+    """What each label or pattern plays, live or in a file. `typical_db` is its examples' level."""
 
     def __init__(self, typical_db: Mapping[str, float], rules: Mapping[str, Rule]) -> None:
-        self._typical_db, self._rules = typical_db, defaultdict(Rule, rules)
+        self._typical_db = {
+            n: typical_db[label] for n, label in sounds_by_name(typical_db, rules).items()
+        }
+        self._rules = defaultdict(Rule, rules)
         self.notes: dict[str, list[Note]] = {}
         for label, numbers in self._numbers().items():
             channel = self._rules[label].channel or (

@@ -32,7 +32,8 @@ def sound_record(path: str | os.PathLike[str], event: Event) -> Record:
 def event_record(event: Event) -> Record:
     """A line of `listen`."""
     rest = _decision(event) if event.kind == "start" else _ending(event)
-    return {"event": event.kind, **_opening(event), **rest}
+    time = {"time": event.time.isoformat(timespec="milliseconds")} if event.time else {}
+    return {"event": event.kind, **_opening(event), **rest, **time}
 
 
 def error_record(path: str | os.PathLike[str], message: str) -> Record:

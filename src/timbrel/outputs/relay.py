@@ -26,6 +26,9 @@ class Output:
     def send(self, event: Event) -> None:
         raise NotImplementedError
 
+    def set_available(self, is_available: bool) -> None:
+        """Told when the audio stops coming, and when it is back."""
+
     def release(self) -> None:
         """Ends whatever is being held, such as notes and keys."""
 

@@ -1,43 +1,71 @@
-"""The map file: what each label plays or presses, and which of its sounds count."""
+"""The map file: what each label or pattern does, and which of its sounds count."""
 
 import difflib
-import math
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from timbrel.audio.folders import composed
 from timbrel.errors import DataError
-from timbrel.events import Event
 
 LARGEST_BYTES = 1_000_000
+DAY_MS = 86_400_000
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    # Which sounds count.
+    sound: str | None = None
+    """For a pattern with a name of its own, the label that it is made of."""
+    times: int = 1
+    within_ms: float = 0.0
+    min_length_ms: float = 0.0
+    min_confidence: float = 0.0
+    min_level: float | None = None
+    strictness: float | None = None
+    cooldown_ms: float = 0.0
+    # When it starts and ends.
+    toggle: bool = False
+    repeat_ms: float = 0.0
+    off_delay_ms: float = 0.0
+    # What it does.
     note: tuple[int, ...] = ()
     channel: int | None = None
     velocity: int | None = None
     sensitivity: float = 1.0
     key: str | None = None
     hold: bool = False
-    cooldown_ms: float = 0.0
-    min_confidence: float = 0.0
+    run: tuple[str, ...] = ()
+    pause: bool = False
 
 
-# For each setting: its types, its range if it is a number, and both in words.
-SETTINGS: dict[str, tuple[tuple[type, ...], tuple[float, float] | None, str]] = {
-    "note": ((int,), (0, 127), "a whole number from 0 to 127, or a list of them"),
-    "channel": ((int,), (1, 16), "a whole number from 1 to 16"),
-    "velocity": ((int,), (1, 127), "a whole number from 1 to 127"),
-    "sensitivity": ((int, float), (0, 4), "a number from 0 to 4"),
-    "key": ((str,), None, 'text in quotes, such as "space" or "ctrl+z"'),
-    "hold": ((bool,), None, "true or false"),
-    "cooldown_ms": ((int, float), (0, math.inf), "a number of milliseconds, 0 or more"),
-    "min_confidence": ((int, float), (0, 1), "a number from 0 to 1"),
+class Setting(NamedTuple):
+    types: tuple[type, ...]
+    limits: tuple[float, float] | None
+    wording: str
+
+
+_TIME = Setting((int, float), (0, DAY_MS), "a number of milliseconds, from 0 up to a day")
+_SHARE = Setting((int, float), (0, 1), "a number from 0 to 1")
+_SWITCH = Setting((bool,), None, "true or false")
+SETTINGS = {
+    "sound": Setting((str,), None, "a label in quotes"),
+    "times": Setting((int,), (1, 100), "a whole number from 1 to 100"),
+    **dict.fromkeys(("within_ms", "min_length_ms", "cooldown_ms", "off_delay_ms"), _TIME),
+    **dict.fromkeys(("min_confidence", "strictness"), _SHARE),
+    **dict.fromkeys(("toggle", "hold", "pause"), _SWITCH),
+    "min_level": Setting((int, float), (-200, 0), "a level in dBFS, such as -40"),
+    "repeat_ms": Setting((int, float), (10, DAY_MS), "a number of milliseconds, 10 or more"),
+    "note": Setting((int,), (0, 127), "a whole number from 0 to 127, or a list of them"),
+    "channel": Setting((int,), (1, 16), "a whole number from 1 to 16"),
+    "velocity": Setting((int,), (1, 127), "a whole number from 1 to 127"),
+    "sensitivity": Setting((int, float), (0, 4), "a number from 0 to 4"),
+    "key": Setting((str,), None, 'text in quotes, such as "space" or "ctrl+z"'),
+    "run": Setting((str,), None, 'a program and its arguments, such as ["notify-send", "Door"]'),
 }
+LISTS = ("note", "run")
 
 
 def known_name(name: str, choices: Collection[str], what: str) -> str:
@@ -52,17 +80,14 @@ def known_name(name: str, choices: Collection[str], what: str) -> str:
 
 
 def read_rules(path: Path, labels: Collection[str]) -> dict[str, Rule]:
-    """The rule of each label that the file names."""
+    """The rule of each label and pattern that the file names."""
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_BYTES + 1)
         if len(content) > LARGEST_BYTES:
             raise DataError("It is over 1 MB, so it is not a map.")
         tables = tomllib.loads(content.decode("utf-8-sig"))
-        return {
-            known_name(label, labels, "label"): _rule(label, table)
-            for label, table in tables.items()
-        }
+        return {composed(name): _rule(name, table, labels) for name, table in tables.items()}
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -73,38 +98,45 @@ def read_rules(path: Path, labels: Collection[str]) -> dict[str, Rule]:
         raise DataError(f"{path}: {error}") from error
 
 
-def _rule(label: str, table: Any) -> Rule:
+def _rule(name: str, table: Any, labels: Collection[str]) -> Rule:
     if not isinstance(table, dict):
-        raise DataError(f"Write [{label}] on a line of its own, and its settings below it.")
-    for name, value in table.items():
-        types, limits, wording = SETTINGS[known_name(name, SETTINGS, "setting")]
-        values = value if name == "note" and isinstance(value, list) and value else [value]
-        if any(
-            type(v) not in types or (limits and not limits[0] <= v <= limits[1]) for v in values
-        ):
-            raise DataError(f"In [{label}], {name} must be {wording}, not {value!r}.")
-        table[name] = tuple(values) if name == "note" else value
-    return Rule(**table)
+        raise DataError(f"Write [{name}] on a line of its own, and its settings below it.")
+    settings = {setting: _checked(name, setting, value) for setting, value in table.items()}
+    if "sound" not in settings:
+        known_name(name, labels, "label")
+    elif not name or composed(name) in labels:
+        raise DataError(f"[{name}] has a `sound`, so it needs a name that no label has.")
+    elif "strictness" in settings:
+        raise DataError(f"strictness belongs to a label: move it to [{settings['sound']}].")
+    else:
+        settings["sound"] = known_name(settings["sound"], labels, "label")
+    if settings.get("times", 1) > 1 and not settings.get("within_ms"):
+        raise DataError(f"In [{name}], times needs within_ms: from the first start to the last.")
+    return Rule(**settings)
 
 
-class Gate:
-    """Applies each label's cool-down and least confidence. An end passes if its start did."""
+def _checked(name: str, setting: str, value: Any) -> Any:
+    types, limits, wording = SETTINGS[known_name(setting, SETTINGS, "setting")]
+    is_list = setting in LISTS and isinstance(value, list) and bool(value)
+    values = value if is_list else [value]
+    if (setting == "run" and not is_list) or any(
+        type(one) not in types or (limits and not limits[0] <= one <= limits[1]) for one in values
+    ):
+        raise DataError(f"In [{name}], {setting} must be {wording}, not {value!r}.")
+    return tuple(values) if setting in LISTS else value
 
-    def __init__(self, rules: Mapping[str, Rule]) -> None:
-        self._rules = rules
-        self._last_start: dict[str, float] = {}
-        self._passed: set[tuple[str, float]] = set()
 
-    def admits(self, event: Event) -> bool:
-        sound = (event.label, event.start)
-        if event.kind == "end":
-            passed = sound in self._passed
-            self._passed.discard(sound)
-            return passed
-        rule = self._rules.get(event.label, Rule())
-        since_ms = abs(event.start - self._last_start.get(event.label, -math.inf)) * 1000
-        if event.confidence < rule.min_confidence or since_ms < rule.cooldown_ms:
-            return False
-        self._last_start[event.label] = event.start
-        self._passed.add(sound)
-        return True
+def sounds_by_name(labels: Collection[str], rules: Mapping[str, Rule]) -> dict[str, str]:
+    """Each name that outputs can be sent, and the label that it is made of."""
+    names = {label: label for label in labels}
+    names |= {
+        name: rule.sound for name, rule in rules.items() if rule.sound and rule.sound in labels
+    }
+    return {name: label for name, label in names.items() if not rules.get(name, Rule()).pause}
+
+
+def strictness_by_label(
+    labels: Collection[str], rules: Mapping[str, Rule], usual: float
+) -> dict[str, float]:
+    own = ((label, rules.get(label, Rule()).strictness) for label in labels)
+    return {label: usual if strictness is None else strictness for label, strictness in own}

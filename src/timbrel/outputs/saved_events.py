@@ -13,6 +13,7 @@ from timbrel.audio.source import Gap
 from timbrel.errors import DataError, OutputError
 from timbrel.events import UNKNOWN, Event
 from timbrel.outputs.clips import TAIL_S, RecentAudio
+from timbrel.outputs.quota import Quota
 from timbrel.outputs.recording import prepare_folder
 from timbrel.outputs.relay import Output, Relay
 
@@ -31,8 +32,9 @@ def folder_name(label: str) -> str:
 class EventSaver(Relay):
     """Cuts each event from the recent audio, and writes it on a thread of its own."""
 
-    def __init__(self, folder: Path, rate: int) -> None:
+    def __init__(self, folder: Path, rate: int, limit_mb: float | None = None) -> None:
         prepare_folder(folder)
+        self._quota = Quota(folder, limit_mb * 1e6) if limit_mb else None
         disk = Output()
         disk.name = "Saving events"
         super().__init__(disk)
@@ -82,5 +84,7 @@ class EventSaver(Relay):
         self.do(partial(self._write, folder, stem, samples))
 
     def _write(self, folder: Path, stem: str, samples: np.ndarray) -> None:
-        write_new_wav(folder, stem, samples, self._recent.rate)
+        path = write_new_wav(folder, stem, samples, self._recent.rate)
         self._saved += 1
+        if self._quota:
+            self._quota.add(path)

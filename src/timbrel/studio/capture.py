@@ -83,10 +83,9 @@ def listen(link: Link, device: str, channel: int | None, settings: Settings) -> 
         for block in _metered(link, microphone):
             if isinstance(block, Gap):
                 recent.skip(block.samples)
-                report(listener.skip(block.samples))
             else:
                 recent.push(block)
-                report(listener.push(block))
+            report(listener.hear(block))
             for note in link.notes():
                 if note == STOP:
                     microphone.stop()

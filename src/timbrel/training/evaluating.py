@@ -13,7 +13,7 @@ from timbrel.audio.folders import composed, find_audio
 from timbrel.audio.label_files import LabelFiles
 from timbrel.audio.split import read_split
 from timbrel.detection.detector import Settings
-from timbrel.errors import AudioError, DataError, TimbrelWarning
+from timbrel.errors import AudioError, DataError, TimbrelWarning, as_path
 from timbrel.evaluation.clips import Answer, ClipScore, score_clips
 from timbrel.evaluation.folds import Fold, make_folds
 from timbrel.evaluation.streams import StreamScore, Take, at_strictness, score_takes
@@ -48,12 +48,13 @@ def evaluate(
     recordings that have a label file, with `min_level` and `latency` as for `listen`,
     and gets a StreamScore. In a folder with none, it classifies the clips in the label folders.
     """
+    folder = as_path(folder, "A folder of examples")
+    if not isinstance(model, Model | None):
+        model = load(model)
     progress = progress or (lambda stage, done, total: None)
     if model is not None and (split or features != "full" or classifier != "auto"):
         raise DataError("A saved model is tested as it is: with no split, features or classifier.")
-    if isinstance(model, str | os.PathLike):
-        model = load(model)
-    if model and (marked := _marked_recordings(Path(folder))):
+    if model and (marked := _marked_recordings(folder)):
         listening = {"strictness": strictness, "min_level": min_level, "latency": latency}
         return _test_listening(model, marked, listening, channel, progress)
     if min_level is not None or latency is not None:

@@ -3,22 +3,24 @@
 import os
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from timbrel.audio.examples import Example, find_examples
+from timbrel.audio.examples import Example
 from timbrel.audio.files import AudioFile
 from timbrel.dsp.bands import TOP_HZ
 from timbrel.dsp.threads import one_thread
 from timbrel.errors import AudioError, DataError, TimbrelWarning
 from timbrel.events import BACKGROUND
 from timbrel.features.recipe import Recipe
+from timbrel.model.measuring import Audio
 from timbrel.model.model import Model
 from timbrel.training import background
 from timbrel.training.dataset import Clip, measure_clip
 from timbrel.training.detector_fitting import fit_detector
+from timbrel.training.given import examples_in
 from timbrel.training.tagger_fitting import TaggerFitter
 from timbrel.training.workers import Memory, Progress, Workers
 
@@ -34,8 +36,9 @@ USABLE_BAND = 0.95
 
 
 def train(
-    examples: str | os.PathLike[str] | Sequence[Example],
+    examples: str | os.PathLike[str] | Mapping[str, Iterable[Audio]] | Sequence[Example],
     *,
+    rate: int | None = None,
     features: str = "full",
     classifier: str = "auto",
     channel: int | None = None,
@@ -43,22 +46,19 @@ def train(
     memory: Memory | None = None,
     seed: int = 0,
 ) -> Model:
-    """Trains on a folder with a subfolder for each label.
+    """Trains on a folder with a subfolder for each label, or a dict of each label's sounds.
+
+    Those are paths, or arrays at `rate`.
 
     `progress` is called with the stage's name, the steps done and the steps in all. Give the
     same dict as `memory` each time, and examples that have not changed are not measured again.
     Another `seed` simulates other streams for the detector to learn from.
     """
     workers = Workers(progress, memory)
-    examples = (
-        find_examples(examples, channel)
-        if isinstance(examples, str | os.PathLike)
-        else list(examples)
-    )
-    with one_thread():
-        recipe, rate = _recipe(examples, features, [classifier])
-        copies = _copies(len(examples))
-        clips = _usable(_measure(examples, recipe, copies, workers))
+    with examples_in(examples, rate, channel) as found, one_thread():
+        recipe, rate = _recipe(found, features, [classifier])
+        copies = _copies(len(found))
+        clips = _usable(_measure(found, recipe, copies, workers))
         everyday = background.whole_sounds(recipe, workers)
         workers.progress("Fitting", 0, 1)
         model = TaggerFitter(_apart(clips), recipe, copies, everyday).model(classifier)
