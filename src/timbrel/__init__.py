@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from timbrel.errors import TimbrelError, TimbrelWarning
-    from timbrel.events import Event, Result
+    from timbrel.events import Event, Match, Result
     from timbrel.model.file import load
     from timbrel.model.measuring import measure
     from timbrel.model.model import Model
     from timbrel.model.transformer import AudioToPoints
+    from timbrel.plots.plot import plot
     from timbrel.point import Point
+    from timbrel.search.find import find
     from timbrel.training.evaluating import evaluate
     from timbrel.training.train import train
 
@@ -18,27 +20,33 @@ if TYPE_CHECKING:
 _HOMES = {
     "AudioToPoints": "model.transformer",
     "Event": "events",
+    "Match": "events",
     "Model": "model.model",
     "Point": "point",
     "Result": "events",
     "TimbrelError": "errors",
     "TimbrelWarning": "errors",
     "evaluate": "training.evaluating",
+    "find": "search.find",
     "load": "model.file",
     "measure": "model.measuring",
+    "plot": "plots.plot",
     "train": "training.train",
 }
 __all__ = [
     "AudioToPoints",
     "Event",
+    "Match",
     "Model",
     "Point",
     "Result",
     "TimbrelError",
     "TimbrelWarning",
     "evaluate",
+    "find",
     "load",
     "measure",
+    "plot",
     "train",
 ]
 

@@ -51,3 +51,13 @@ class Event:
     """As `level_db`, but measured once the sound's attack has passed."""
     time: datetime | None = field(default=None, compare=False)
     """For a live source, the time of day at which the sound started, or ended."""
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A stretch of a file, in seconds, and how like the query it is: 1 at the most."""
+
+    path: str
+    start: float
+    end: float
+    score: float

@@ -136,7 +136,7 @@ def test_trouble_is_reported_once(said, value, trouble):
     [
         ("raise OSError('PortAudio library not found')", "apt install libportaudio2"),
         (
-            "query_devices = query_hostapis = _exit_handler = list\nclass default: device = (-1, -1)",
+            "query_devices = query_hostapis = _exit_handler = list\nclass default: device = [0]",
             "No microphone",
         ),
     ],

@@ -4,6 +4,7 @@ import math
 import os
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +39,18 @@ class Example:
 def find_examples(folder: str | os.PathLike[str], channel: int | None = None) -> list[Example]:
     """The examples in a folder of label folders and annotated recordings, in a fixed order."""
     return [replace(example, channel=channel) for example in _find(Path(folder))]
+
+
+def examples_of(paths: Iterable[Path], label: str, channel: int | None = None) -> list[Example]:
+    """Of recordings that lie in one label's folder."""
+    label_files = LabelFiles()
+    found = (each for path in paths for each in _examples_in(path, label_files.of(path), label))
+    return [replace(example, channel=channel) for example in found]
+
+
+def _examples_in(path: Path, label_file: Path | None, label: str) -> list[Example]:
+    is_marked = label_file and read_labels(label_file, path)
+    return _marked(path, label_file, label) if is_marked else [Example(path, label)]
 
 
 def _find(folder: Path) -> list[Example]:
@@ -96,8 +109,7 @@ def _examples_under(
         label_file = label_files.of(path)
         if label_file and any(record.origin(label_file) for record in records):
             guessed, label_file = True, None
-        is_marked = label_file and read_labels(label_file, path)
-        examples += _marked(path, label_file, label) if is_marked else [Example(path, label)]
+        examples += _examples_in(path, label_file, label)
     if guessed:
         _warn(
             f"Passing over the label files that `timbrel tag` wrote in {subfolder}. "

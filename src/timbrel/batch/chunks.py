@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from timbrel.batch.jobs import Job
+from timbrel.batch.parts import Part
 from timbrel.errors import TimbrelError, TimbrelWarning
 from timbrel.outputs.records import Record, error_record
 
@@ -66,7 +67,8 @@ def do_chunk(job: Job, paths: list[str], base: str = "") -> list[Outcome]:
         warnings.simplefilter("always", TimbrelWarning)
         for path in paths:
             full = os.path.join(base, path)  # noqa: PTH118
-            records = list(attempt(job, full))
+            part = Part(full, path.start, path.end) if isinstance(path, Part) else full
+            records = list(attempt(job, part))
             for record in records:
                 record["path"] = path
                 if "error" in record:

@@ -25,6 +25,10 @@ class Results:
     def write(self, path: str, records: Iterable[Record]) -> None:
         raise NotImplementedError
 
+    def write_ranked(self, records: Sequence[Record]) -> None:
+        """Takes the records of all the files at once, in an order of their own."""
+        self.write("", records)
+
     def finish(self) -> None:
         """Called once every file is done."""
 

@@ -81,6 +81,11 @@ class TrackFiles(Results):
             if self._record:
                 self._record.add(target, content, self._origins[path])
 
+    def write_ranked(self, records: Sequence[Record]) -> None:
+        for path in dict.fromkeys(record["path"] for record in records):
+            own = (record for record in records if record["path"] == path)
+            self.write(path, sorted(own, key=lambda record: record["start"]))
+
     def _own_name(self, path: str) -> Path:
         """A disk that ignores letter case holds Take.txt and take.txt as one file."""
         for target in numbered(self._targets[path]):

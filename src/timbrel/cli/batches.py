@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,23 +24,23 @@ FORMAT_OF_EXTENSION = {".csv": "csv", ".mid": "midi", ".midi": "midi"}
 FORMAT_OF_EXTENSION |= dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
 
 
-def batch_options(command: Callable[..., None]) -> Callable[..., None]:
+def batch_options(*, resumable: bool = True) -> Callable[[Callable], Callable]:
     """Adds the options that become the fields of a `Batch`."""
-    for option in (
+    resume = click.option("--resume", is_flag=True, help="Go on with an interrupted run's -o FILE.")
+    options = (
         click.option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's cluster."),
         click.option(
             "-j",
             "--jobs",
             type=click.IntRange(min=1),
             metavar="N",
-            help="Files to work on at once.  [default: one a core]",
+            help="Cores to work on at once.  [default: all]",
         ),
         click.option("--overwrite", is_flag=True, help="Replace existing results."),
-        click.option("--resume", is_flag=True, help="Go on with an interrupted run's -o FILE."),
+        *[resume] * resumable,
         click.option("-o", "--output", metavar="FILE", help="Write the results here."),
-    ):
-        command = option(command)
-    return command
+    )
+    return lambda command: reduce(lambda so_far, option: option(so_far), options, command)
 
 
 def find_files(paths: Sequence[str], *, leaving_out: Path | None = None) -> list[str]:
@@ -154,7 +154,10 @@ class Batch:
         which = f"{name} and {len(existing) - 1} more exist" if existing[1:] else f"{name} exists"
         at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
         if not (at_terminal and click.confirm(f"{which}. Replace?", err=True)):
-            raise OutputError(f"{which}. Add --overwrite to replace, or --resume to go on.")
+            can_resume = "resume" in click.get_current_context().params
+            raise OutputError(
+                f"{which}. Add --overwrite to replace{', or --resume to go on' * can_resume}."
+            )
 
     def run(
         self,

@@ -21,7 +21,7 @@ from timbrel.cli.terminal import say
 @click.option("--live", is_flag=True, help="Bass, treble and attack from the microphone.")
 @options.device
 @options.channel
-@batch_options
+@batch_options()
 def command(
     paths: tuple[str, ...],
     features: str,

@@ -13,7 +13,7 @@ from timbrel.cli.terminal import discard_output, say
 from timbrel.errors import TimbrelError, TimbrelWarning, is_closed_pipe
 
 COMMANDS = (
-    *("demo", "train", "tag", "listen", "record", "studio"),
+    *("demo", "train", "tag", "find", "listen", "record", "studio"),
     *("evaluate", "features", "plot", "info", "devices"),
 )
 

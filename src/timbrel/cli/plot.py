@@ -1,6 +1,7 @@
-"""`timbrel plot`: a picture of labelled sounds and their centroids."""
+"""`timbrel plot`: a picture of labelled sounds, or of a recording and its events."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,13 +10,12 @@ from timbrel.cli.terminal import progress_bar, say, show_table
 
 
 @click.command("plot")
-@options.folder_argument
+@click.argument("audio", metavar="DIR_OR_RECORDING", type=click.Path(path_type=Path))
 @click.option(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    required=True,
-    help="The picture to write: .png or .svg.",
+    help="The picture to write: .png or .svg.  [default for a recording: its name, as .png]",
 )
 @click.option(
     "--sound",
@@ -30,36 +30,29 @@ from timbrel.cli.terminal import progress_bar, say, show_table
     show_default=True,
     help="classic is bass, treble and attack; learned is what a model trained on DIR uses.",
 )
+@click.option(
+    "--model",
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="Draw a recording's spectrogram, with the events that this model hears in it.",
+)
 @options.channel
-def command(
-    folder: Path, output: Path, sound_path: Path | None, space: str, channel: int | None
-) -> None:
-    """Draw labelled sounds as points, with their centroids.
+def command(audio: Path, output: Path | None, sound_path: Path | None, **settings: Any) -> None:
+    """Draw labelled sounds as points, or a recording with its events.
 
     \b
     Examples:
       timbrel plot samples -o sounds.png
       timbrel plot samples -o sounds.svg --sound hit.wav
       timbrel plot samples -o learned.png --space learned
+      timbrel plot take.flac --model kit.timbrel -o take.png
     """
-    import timbrel
-    from timbrel.audio.examples import Example, find_examples
-    from timbrel.events import UNKNOWN
-    from timbrel.plots.layout import check_audible, lay_out, locate
-    from timbrel.plots.saving import picture_format
-    from timbrel.plots.space import NewSound, draw_space
+    from timbrel.plots.plot import plot
 
-    picture_format(output)
-    examples = find_examples(folder, channel)
-    new = Example(sound_path, UNKNOWN, channel=channel) if sound_path else None
-    if new:
-        check_audible(new)
+    if not output and (not settings["model"] or (output := Path(f"{audio.stem}.png")).exists()):
+        raise click.UsageError("Give the picture a name, as in -o sounds.png.")
     with progress_bar() as progress:
-        model = timbrel.train(examples, progress=progress) if space == "learned" else None
-        layout = lay_out(examples, model, progress)
-    sound = NewSound(new.path.name, locate(new, model)) if new else None
-    draw_space(layout, output, sound)
-    if sound:
-        distances = layout.distances(sound.point).items()
+        picture = plot(audio, output, sound=sound_path, progress=progress, **settings)
+    if distances := picture.distances.items():
         show_table(["centroid", "distance"], [(name, f"{far:.3f}") for name, far in distances])
-    say(f"Drew {len(layout.examples)} sounds in {output}.")
+    say(f"Drew {picture.sounds} sounds in {output}.")

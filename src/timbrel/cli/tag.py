@@ -41,7 +41,7 @@ LONG_SECONDS = 6
 @options.unknown
 @options.min_level
 @options.latency
-@batch_options
+@batch_options()
 def command(
     model_path: Path,
     paths: tuple[str, ...],

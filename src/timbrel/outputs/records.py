@@ -1,9 +1,11 @@
 """Results as the plain records that JSON Lines, tables and the web page show."""
 
 import os
+import warnings
 from typing import Any
 
-from timbrel.events import Event, Result
+from timbrel.audio.files import AudioFile
+from timbrel.events import Event, Match, Result
 
 Record = dict[str, Any]
 
@@ -34,6 +36,14 @@ def event_record(event: Event) -> Record:
     rest = _decision(event) if event.kind == "start" else _ending(event)
     time = {"time": event.time.isoformat(timespec="milliseconds")} if event.time else {}
     return {"event": event.kind, **_opening(event), **rest, **time}
+
+
+def match_record(match: Match, label: str) -> Record:
+    """A line of `find`, with what label tracks need as well."""
+    with warnings.catch_warnings(action="ignore"), AudioFile(match.path) as file:
+        times = {"start": round(match.start, 3), "end": round(match.end, 3), "rate": file.rate}
+    score = _rounded(match.score, SHARE_DECIMALS)
+    return {"path": match.path, **times, "score": score, "confidence": score, "label": label}
 
 
 def error_record(path: str | os.PathLike[str], message: str) -> Record:

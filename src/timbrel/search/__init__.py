@@ -1,0 +1,1 @@
+"""Finding more sounds like some examples."""
