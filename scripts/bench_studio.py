@@ -160,7 +160,7 @@ def main() -> None:
     short = ("hat_closed", "hat_open", "kick", "snare", "tom")
     drums = [clip for clip in read_index(arguments.data / "drums") if clip.label in short]
     times, many = (1, 10) if arguments.quick else (3, 300)
-    with tempfile.TemporaryDirectory() as name, studiokit.chromium() as browser:
+    with tempfile.TemporaryDirectory() as name, studiokit.browser() as browser:
         scratch = Path(name)
         room_tone = studiokit.write_room_tone(scratch / "room.wav", ROOM_TONE_S)
         columns = ["What", "Measured"]

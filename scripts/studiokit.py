@@ -6,14 +6,15 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 VIRTUAL_MIC = Path(__file__).with_name("virtual-mic")
-PATIENCE_MS = 90_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
 
 
 class Running(NamedTuple):
@@ -28,6 +29,10 @@ class Running(NamedTuple):
         """Starts playing a file into the virtual microphone."""
         command = ["paplay", "--device=mic", "--latency-msec=200", str(audio)]
         return subprocess.Popen(command, env=self._sound_server())
+
+    def mute(self, muted: int) -> None:
+        command = ["pactl", "set-source-mute", "@DEFAULT_SOURCE@", str(muted)]
+        subprocess.run(command, env=self._sound_server(), check=True)
 
     def microphone_is_open(self) -> bool:
         """As the sound server sees it, whatever the page may say."""
@@ -59,17 +64,18 @@ def studio(folder: Path, *options: str, room_tone: Path | None = None) -> Iterat
 
 
 @contextmanager
-def chromium() -> Iterator:
-    """The system's Chromium, headless, drawing WebGL in software."""
+def browser(name: str = "chromium") -> Iterator:
+    """The system's Chromium, which draws WebGL in software, or its firefox-esr. Both headless."""
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
-        )
-        yield browser
-        browser.close()
+        if name == "chromium":
+            launch = partial(playwright.chromium.launch, args=["--enable-unsafe-swiftshader"])
+        else:
+            launch = partial(playwright.firefox.launch, channel="moz-firefox")
+        with closing(launch(executable_path=shutil.which(name))) as launched:
+            yield launched
 
 
 def write_room_tone(path: Path, seconds: int) -> Path:

@@ -36,6 +36,10 @@ class TimbrelWarning(UserWarning):
     """Something the user should know of, which does not stop the work."""
 
 
+class InputStateWarning(TimbrelWarning):
+    """The microphone has gone, come back or been muted, which a display may show instead."""
+
+
 def as_path(path: object, what: str) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"{what} is given by its path, not as {type(path).__name__}.")

@@ -89,9 +89,14 @@ def client(kit, tmp_path_factory):
 
 
 @pytest.fixture
-def new_page(kit):
-    """Opens pages in Chromium. None may raise an error or ask for anything from elsewhere."""
-    require("chromium")
+def expect():
+    return pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def new_page(kit, request):
+    """Opens pages in Chromium, or as a test asks. None may raise an error or call elsewhere."""
+    require(name := getattr(request, "param", "chromium"))
     pytest.importorskip("playwright")
     faults = []
 
@@ -105,6 +110,6 @@ def new_page(kit):
         page.goto(address)
         return page
 
-    with kit.chromium() as browser:
+    with kit.browser(name) as browser:
         yield open_page
     assert not faults

@@ -140,9 +140,15 @@ def test_an_upload_that_is_not_audio_is_named_and_leaves_nothing(client):
 
 
 def test_an_upload_is_kept_as_it_is_and_replaces_nothing(client):
-    assert [upload(client, "twice", "été 1.wav").status for _ in range(2)] == [200, 200]
+    contents = CLAP.read_bytes(), CLAP.read_bytes()[:-2] + b"ab"
+    assert [upload(client, "twice", "été 1.wav", one).status for one in contents * 2] == [
+        200,
+        200,
+        400,
+        400,
+    ]
     saved = {path.name: path.read_bytes() for path in (client.folder / "twice").iterdir()}
-    assert saved == dict.fromkeys(["été 1.wav", "été 1-2.wav"], CLAP.read_bytes())
+    assert saved == dict(zip(["été 1.wav", "été 1-2.wav"], contents, strict=True))
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b'{"label": 3}', b"[" * 2000], ids=range(5))

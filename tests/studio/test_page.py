@@ -1,4 +1,4 @@
-"""The page in real Chromium, with a real PortAudio input."""
+"""The page in real browsers, with a real PortAudio input."""
 
 import shutil
 
@@ -11,11 +11,6 @@ from support import ROOT, SAMPLES, require
 MARKUP = '<img src=x onerror="window.ran=1">&amp;<b>'
 
 
-@pytest.fixture
-def expect():
-    return pytest.importorskip("playwright.sync_api").expect
-
-
 def in_a_row(path, clips):
     """Writes clips one after another, with pauses."""
     sounds = [soundfile.read(clip) for clip in clips]
@@ -26,6 +21,7 @@ def in_a_row(path, clips):
     return path
 
 
+@pytest.mark.parametrize("new_page", ["chromium", "firefox-esr"], indirect=True)
 def test_teach_train_listen_correct_and_undo(kit, new_page, expect, tmp_path):
     for program in ("pulseaudio", "pactl", "sox"):
         require(program)
@@ -45,9 +41,9 @@ def test_teach_train_listen_correct_and_undo(kit, new_page, expect, tmp_path):
             card = page.get_by_role("region", name=label)
             page.get_by_label("New label").fill(label)
             page.keyboard.press("Enter")
-            expect(card.get_by_role("button", name="Record")).to_be_focused()
+            expect(card).to_be_visible()
             assert not studio.microphone_is_open()
-            page.keyboard.press("Enter")
+            card.get_by_role("button", name="Record").press("Enter")
             expect(microphone).to_have_text(f"Recording {label}")
             assert studio.microphone_is_open()
             studio.play(in_a_row(tmp_path / "take.wav", paths[:5])).wait()
@@ -65,8 +61,10 @@ def test_teach_train_listen_correct_and_undo(kit, new_page, expect, tmp_path):
         page.get_by_role("button", name="Start listening").click()
         expect(microphone).to_have_text("Listening")
         for label, paths in clips.items():
-            studio.play(in_a_row(tmp_path / "live.wav", paths[:1])).wait()
+            playing = studio.play(in_a_row(tmp_path / "live.wav", paths[:1]))
             expect(page.locator("#now-label")).to_have_text(label)
+            playing.wait()
+            expect(page.locator("#now-label")).to_have_text("Listening…")
             expect(page.get_by_role("button", name=f"Replay {label}")).to_have_count(1)
         expect(page.locator("#plot .shapelayer path")).to_have_count(2)
         assert (count("kick"), count("hihat"), count("_background")) == (5, 5, 0)
@@ -77,18 +75,18 @@ def test_teach_train_listen_correct_and_undo(kit, new_page, expect, tmp_path):
             heard.get_by_label("Replay hihat").click()
         assert replay.value.ok
         heard.get_by_role("button", name="File under _background").click()
-        expect(model).to_have_text("Model is older than the examples")
+        expect(model).to_have_text("Model is out of date")
         assert count("_background") == 1
         page.get_by_role("button", name="Retrain").click()
         expect(model).to_have_text("Model is up to date")
-        studio.play(in_a_row(tmp_path / "live.wav", clips["kick"][1:2])).wait()
-        expect(page.locator("#now-label")).to_have_text("kick")
+        with studio.play(in_a_row(tmp_path / "live.wav", clips["kick"][1:2])):
+            expect(page.locator("#now-label")).to_have_text("kick")
 
         page.get_by_role("tab", name="Teach").click()
         page.get_by_role("region", name="kick").locator(".tile").first.press("Delete")
-        expect(model).to_have_text("Model is older than the examples")
+        expect(model).to_have_text("Model is out of date")
         assert (count("kick"), len(list(folder.glob(".trash/*/kick/*.wav")))) == (4, 1)
-        page.get_by_role("button", name="Undo", exact=True).click()
+        page.get_by_role("button", name="Undo", exact=True).last.click()
         expect(model).to_have_text("Model is up to date")
         assert count("kick") == 5
 
@@ -139,6 +137,9 @@ def test_names_stay_text_in_every_view(kit, new_page, expect, tmp_path):
         with page.expect_download() as download:
             page.get_by_role("link", name="Audacity").click()
         assert download.value.suggested_filename == "performance.txt"
+        with page.expect_download() as download:
+            page.get_by_role("link", name="MIDI").click()
+        assert download.value.path().read_bytes().startswith(b"MThd")
 
         assert page.evaluate("window.ran") is None
         assert page.locator("img").count() == 1
@@ -172,7 +173,8 @@ def test_takes_drags_and_a_frozen_microphone(kit, new_page, expect, tmp_path):
         sound_server = psutil.Process(int(studio.process.environ()["VIRTUAL_MIC_PID"]))
         sound_server.suspend()
         try:
-            expect(page.locator("#microphone-note")).to_contain_text("unplugged or frozen")
+            expect(page.locator("#microphone-note")).to_contain_text("Plug it back in")
+            expect(microphone).to_have_text("Hearing nothing")
             page.keyboard.press("Escape")
             expect(microphone).to_have_text("Microphone off")
         finally:

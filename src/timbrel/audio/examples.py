@@ -4,8 +4,10 @@ import math
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +20,8 @@ from timbrel.events import BACKGROUND
 
 ONE_STROKE_S = 0.035  # Marks this close are of drums that were struck together.
 POINT_LABEL_S = 1.0  # A point label marks an onset; few hits or words last longer than this.
+
+Noting = Callable[[], AbstractContextManager]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +40,17 @@ class Example:
     """The one to use, from 1. Otherwise they are mixed."""
 
 
-def find_examples(folder: str | os.PathLike[str], channel: int | None = None) -> list[Example]:
-    """The examples in a folder of label folders and annotated recordings, in a fixed order."""
-    return [replace(example, channel=channel) for example in _find(Path(folder))]
+def find_examples(
+    folder: str | os.PathLike[str], channel: int | None = None, faults: list[str] | None = None
+) -> list[Example]:
+    """The examples in a folder of label folders and annotated recordings, in a fixed order.
+
+    Given a list for `faults`, a faulty folder or label file is noted there, and the rest are found.
+    """
+    return [
+        replace(example, channel=channel)
+        for example in _find(Path(folder), partial(_noting, faults))
+    ]
 
 
 def examples_of(paths: Iterable[Path], label: str, channel: int | None = None) -> list[Example]:
@@ -53,7 +65,17 @@ def _examples_in(path: Path, label_file: Path | None, label: str) -> list[Exampl
     return _marked(path, label_file, label) if is_marked else [Example(path, label)]
 
 
-def _find(folder: Path) -> list[Example]:
+@contextmanager
+def _noting(faults: list[str] | None) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        if faults is None:
+            raise
+        faults.append(str(error))
+
+
+def _find(folder: Path, noting: Noting) -> list[Example]:
     label_files = LabelFiles()
     if folder.is_file() and (examples := _marked(folder, label_files.of(folder), None)):
         return examples
@@ -67,12 +89,13 @@ def _find(folder: Path) -> list[Example]:
     examples, loose, predictions = [], [], Predictions(folder)
     for name in names:
         path = folder / name
-        if name in subfolders:
-            examples += _examples_under(path, label_files, predictions, subfolders)
-        elif is_audio(str(path)):
-            found = _marked(path, label_files.of(path), None)
-            examples += found
-            loose += [] if found else [name]
+        with noting():
+            if name in subfolders:
+                examples += _examples_under(path, label_files, predictions, subfolders, noting)
+            elif is_audio(str(path)):
+                found = _marked(path, label_files.of(path), None)
+                examples += found
+                loose += [] if found else [name]
     if not examples:
         problem = "has audio but no subfolder with audio" if loose else "holds no labelled audio"
         raise DataError(f"{folder} {problem}. {_layout(folder)}")
@@ -94,7 +117,11 @@ def _layout(folder: Path) -> str:
 
 
 def _examples_under(
-    subfolder: Path, label_files: LabelFiles, predictions: Predictions, siblings: set[str]
+    subfolder: Path,
+    label_files: LabelFiles,
+    predictions: Predictions,
+    siblings: set[str],
+    noting: Noting,
 ) -> list[Example]:
     if subfolder.parent.resolve().is_relative_to(subfolder.resolve()):
         _warn(f"Passing over {subfolder}: it is a link back to a folder that it is in.")
@@ -106,10 +133,11 @@ def _examples_under(
     label = _label(subfolder.name, f"The folder {subfolder}")
     records, examples, guessed = (predictions, Predictions(subfolder)), [], False
     for path in paths:
-        label_file = label_files.of(path)
-        if label_file and any(record.origin(label_file) for record in records):
-            guessed, label_file = True, None
-        examples += _examples_in(path, label_file, label)
+        with noting():
+            label_file = label_files.of(path)
+            if label_file and any(record.origin(label_file) for record in records):
+                guessed, label_file = True, None
+            examples += _examples_in(path, label_file, label)
     if guessed:
         _warn(
             f"Passing over the label files that `timbrel tag` wrote in {subfolder}. "

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from timbrel.errors import TimbrelWarning
+from timbrel.errors import InputStateWarning, TimbrelWarning
 
 MUTED_S = 1.5  # A live microphone always hisses, but a sound server starts with some zeros.
 FULL_SCALE = 0.999
@@ -33,6 +33,10 @@ class Health:
         self._silent_s = 0.0
         self._warned_at: dict[str, float] = {}
 
+    @property
+    def is_muted(self) -> bool:
+        return self._silent_s >= MUTED_S
+
     def hear(self, samples: np.ndarray) -> None:
         length_s = len(samples) / self._rate
         self._now_s += length_s
@@ -40,7 +44,7 @@ class Health:
         energy = float(np.vdot(samples, samples))
         if energy == 0:
             if self._silent_s < MUTED_S <= self._silent_s + length_s:
-                self._warn("muted", MUTED)
+                self._warn("muted", MUTED, InputStateWarning)
             self._silent_s += length_s
         else:
             self._silent_s = 0.0
@@ -54,7 +58,7 @@ class Health:
         if not explained:
             self._warn("lost", f"Fell behind the input: {self.lost_s:.3f} s of audio lost so far.")
 
-    def _warn(self, kind: str, message: str) -> None:
+    def _warn(self, kind: str, message: str, category: type[Warning] = TimbrelWarning) -> None:
         if self._now_s - self._warned_at.get(kind, -math.inf) >= REPEAT_S:
             self._warned_at[kind] = self._now_s
-            warnings.warn(message, TimbrelWarning, stacklevel=2)
+            warnings.warn(message, category, stacklevel=2)

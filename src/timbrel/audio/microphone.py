@@ -15,7 +15,7 @@ from timbrel.audio.devices import WASAPI, Device, choose_device, list_devices, q
 from timbrel.audio.health import Health
 from timbrel.audio.samples import check_rate
 from timbrel.audio.source import Gap
-from timbrel.errors import DeviceError, TimbrelWarning
+from timbrel.errors import DeviceError, InputStateWarning, TimbrelWarning
 
 __all__ = ["Device", "Microphone", "list_devices"]
 
@@ -35,8 +35,10 @@ class Microphone:
 
     is_live = True
 
-    def __init__(self, device: str | int | None = None, channel: int | None = None) -> None:
-        self._wanted: Device | str | int | None = device
+    def __init__(
+        self, device: Device | str | int | None = None, channel: int | None = None
+    ) -> None:
+        self._wanted = device
         self._channel = channel
         try:
             self._device = portaudio.call(self._find)
@@ -56,6 +58,10 @@ class Microphone:
     @property
     def name(self) -> str:
         return self._device.name
+
+    @property
+    def is_muted(self) -> bool:
+        return self._health.is_muted
 
     def stop(self) -> None:
         """Ends `blocks()`. Any thread may call it."""
@@ -111,7 +117,10 @@ class Microphone:
 
     def _outage(self) -> Iterator[np.ndarray | Gap]:
         """Gaps that keep time with the clock, until the device delivers again."""
-        _warn(f"The input '{self.name}' stopped: it is unplugged or frozen. Waiting for it.")
+        _warn(
+            f"The input '{self.name}' stopped: it is unplugged or frozen. Waiting for it.",
+            InputStateWarning,
+        )
         # A stream that thaws may deliver stale audio, for time that has been counted as lost.
         self._trusted_callback = None
         self._interrupted = True
@@ -129,7 +138,7 @@ class Microphone:
             arrived = self._backlog.take(POLL_S)
             is_back = any(isinstance(block, np.ndarray) for block in arrived)
             if is_back:
-                _warn(f"The input '{self.name}' is back.")
+                _warn(f"The input '{self.name}' is back.", InputStateWarning)
             yield from self._checked(arrived, explained=True)
             if is_back:
                 return
@@ -185,5 +194,5 @@ class Microphone:
         self._open()
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, TimbrelWarning, stacklevel=2)
+def _warn(message: str, category: type[Warning] = TimbrelWarning) -> None:
+    warnings.warn(message, category, stacklevel=2)

@@ -1,12 +1,12 @@
 """Copying files, or cutting sounds, into a folder for each label."""
 
 import filecmp
+import os
 import re
 import shutil
 import warnings
 import zlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,15 +39,18 @@ class Sorter:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._real = folder, folder.resolve()
-        self._names_used: dict[str, int] = {}
+        self._names: dict[str, Iterator[Path]] = {}
 
     def add(self, record: Record) -> None:
         """Files away the whole file of a record, or its sound if it has a start and an end."""
+        self.add_to(self._folder / folder_for(record["label"]), record)
+
+    def add_to(self, folder: Path, record: Record) -> Path:
         source = Path(record["path"])
         name = cut_name(source, record["start"]) if "start" in record else source.name
-        target = self._folder / folder_for(record["label"]) / name
+        target = folder / name
         if self._is_sorted(source, target, is_cut="start" in record):
-            return
+            return source
         # Searches pass over this name, and a resumed run arrives at it again and clears it away.
         draft = target.with_name(f"._{zlib.crc32(bytes(source.absolute())):08x}.part")
         try:
@@ -60,7 +63,7 @@ class Sorter:
                     else:
                         with source.open("rb") as original:
                             shutil.copyfileobj(original, copy)
-                self._settle(draft, target)
+                return self._settle(draft, target)
             finally:
                 draft.unlink(missing_ok=True)
         except OSError as error:
@@ -72,15 +75,12 @@ class Sorter:
             return bool(cut_from(source.name)) and source.resolve().parent.parent == self._real
         return source.parent.resolve() == target.parent.resolve()
 
-    def _settle(self, draft: Path, target: Path) -> None:
-        used = self._names_used.get(str(target), 0)
-        for count, name in enumerate(islice(numbered(target), used, None), used + 1):
-            if not name.exists() and not name.is_symlink():
-                draft.rename(name)
-            elif not (name.is_file() and filecmp.cmp(draft, name, shallow=False)):
-                continue
-            self._names_used[str(target)] = count
-            return
+    def _settle(self, draft: Path, target: Path) -> Path:
+        names = self._names.setdefault(str(target), numbered(target))
+        while os.path.lexists(name := next(names)):
+            if name.is_file() and filecmp.cmp(draft, name, shallow=False):
+                return name
+        return draft.rename(name)
 
 
 def _cut(source: Path, start: float, end: float, target: BinaryIO) -> None:

@@ -11,6 +11,9 @@ from timbrel.cli.terminal import say
 
 @click.command("studio")
 @options.folder_argument
+@click.argument(
+    "recordings", metavar="[RECORDING]...", nargs=-1, type=click.Path(exists=True, path_type=Path)
+)
 @click.option(
     "--port", type=click.IntRange(1024, 65535), metavar="N", help="By default, any free port."
 )
@@ -20,6 +23,7 @@ from timbrel.cli.terminal import say
 @options.classifier
 def command(
     folder: Path,
+    recordings: tuple[Path, ...],
     port: int | None,
     no_browser: bool,
     channel: int | None,
@@ -29,12 +33,14 @@ def command(
     """Teach, see, test and correct in a web page.
 
     The page works on DIR, which has one subfolder a label and is made if it is new. It is served
-    to this computer only, at the address that this command prints.
+    to this computer only, at the address that this command prints. Recordings, or folders of
+    them, can be searched under Find, and are only read.
 
     \b
     Examples:
       timbrel studio my-sounds
       timbrel studio samples --no-browser
+      timbrel studio birds nights/
     """
     from timbrel.errors import import_extra
 
@@ -49,4 +55,4 @@ def command(
             click.launch(single_use_address)
 
     training = {"features": features, "classifier": classifier}
-    serve(folder, port=port, channel=channel, training=training, ready=ready)
+    serve(folder, list(recordings), port=port, channel=channel, training=training, ready=ready)

@@ -27,7 +27,8 @@ def prepare_folder(folder: Path) -> None:
 class Timer:
     """Cuts a stream by the clock, as `Cutter` does by its sounds."""
 
-    def __init__(self, rate: int, seconds: float) -> None:
+    def __init__(self, rate: int, seconds: float, shortest_s: float = SHORTEST_PIECE_S) -> None:
+        self._shortest_s = shortest_s
         self._rate = rate
         self._length = round(seconds * rate)
         self._blocks: list[np.ndarray] = []
@@ -43,7 +44,7 @@ class Timer:
         return cuts
 
     def close(self) -> list[Cut]:
-        return [self._cut()] if self._count >= SHORTEST_PIECE_S * self._rate else []
+        return [self._cut()] if self._count >= self._shortest_s * self._rate else []
 
     def _cut(self) -> Cut:
         piece, rest = np.split(np.concatenate(self._blocks), [self._length])

@@ -27,8 +27,7 @@ def advise(clips: dict[str, int], labels: list[str], confusion: list[list[int]])
         )
     if not clips.get(BACKGROUND):
         advice.append(
-            f"If other sounds set off a label, file some of them under {BACKGROUND}: "
-            "typing, talking, the room itself."
+            f"Sounds under {BACKGROUND} are learned as ones to ignore. There are none yet."
         )
     return advice
 

@@ -1,6 +1,7 @@
 """The jobs of the microphone's process. They use the same parts as `listen` and `record`."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,9 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from timbrel.audio import portaudio
-from timbrel.audio.microphone import Microphone, list_devices
+from timbrel.audio.devices import Device, choose_device, list_devices
+from timbrel.audio.health import MUTED
+from timbrel.audio.microphone import Microphone
 from timbrel.audio.source import Gap
 from timbrel.dsp.cutting import Cut, Cutter
+from timbrel.errors import DeviceError, InputStateWarning
 from timbrel.events import Event
 from timbrel.features.meter import Meter
 from timbrel.model.model import Model
@@ -19,6 +23,8 @@ from timbrel.outputs.recording import Recording, Timer
 from timbrel.studio.worker import Link
 
 STOP = "stop"
+GONE = "The input is unplugged or frozen. Plug it back in, or press Stop and choose another input."
+SHORTEST_TAKE_S = 0.05
 # An unbroken take is saved in pieces of this length, which bounds memory and what a crash loses.
 TAKE_PIECE_S = 30
 # A sound that begins this shortly before Stop is the click or key that pressed it.
@@ -33,17 +39,39 @@ class Settings:
     strictness: float
 
 
-def device_names(link: Link) -> list[str]:
+def _inputs() -> dict[str, Device]:
+    """By a name of its own. Windows lists each once for each of its audio interfaces."""
+    devices = list_devices()
+    usual = choose_device(devices, None).system
+    others = {one.name for one in devices if one.system == usual}
+    return {
+        f"{one.name} ({one.place + 1})" if one.place else one.name: one
+        for one in devices
+        if one.system == usual or not any(name.startswith(one.name) for name in others)
+    }
+
+
+def device_names(link: Link | None) -> list[str]:
     portaudio.submit(portaudio.refresh)
-    return list(dict.fromkeys(device.name for device in list_devices()))
+    return list(_inputs())
+
+
+def _microphone(name: str, channel: int | None) -> Microphone:
+    if name and name not in device_names(None):
+        raise DeviceError(f"The input {name} is not there. Plug it in, or choose another below.")
+    return Microphone(_inputs()[name] if name else None, channel)
 
 
 def _metered(link: Link, microphone: Microphone) -> Iterator[np.ndarray | Gap]:
     """An open microphone's blocks. Each one's readings are sent after it has been handled."""
-    meter, lost_s = Meter(microphone.rate), 0.0
+    meter, lost_s, trouble = Meter(microphone.rate), 0.0, ""
+    warnings.simplefilter("ignore", InputStateWarning)
     link.send("opened", microphone.name)
     for block in microphone.blocks():
         yield block
+        is_gone = isinstance(block, Gap) and block.is_outage
+        if trouble != (trouble := GONE if is_gone else MUTED if microphone.is_muted else ""):
+            link.send("trouble", trouble)
         if isinstance(block, Gap):
             lost_s += block.samples / microphone.rate
             link.send("lost", lost_s)
@@ -63,7 +91,7 @@ def _metered(link: Link, microphone: Microphone) -> Iterator[np.ndarray | Gap]:
 
 def listen(link: Link, device: str, channel: int | None, settings: Settings) -> None:
     """Sends each "event", and the audio of each sound that has ended as "heard"."""
-    microphone = Microphone(device or None, channel)
+    microphone = _microphone(device, channel)
     rate, recent = microphone.rate, RecentAudio(microphone.rate)
     listener = settings.model.listener(rate, unknown=True, strictness=settings.strictness)
     began = 0.0
@@ -96,9 +124,11 @@ def listen(link: Link, device: str, channel: int | None, settings: Settings) -> 
     report(listener.close())
 
 
-def record(link: Link, device: str, channel: int | None, folder: Path, take: bool) -> None:
+def record(
+    link: Link, device: str, channel: int | None, folder: Path, take: bool, seconds: float
+) -> None:
     """Writes one file a sound, or an unbroken take, and sends "saved" for each file."""
-    microphone = Microphone(device or None, channel)
+    microphone = _microphone(device, channel)
     rate, recording = microphone.rate, Recording(folder.parent, folder.name)
     recording.folder = folder  # Its name on the disk may be spelt with other accents.
 
@@ -108,7 +138,7 @@ def record(link: Link, device: str, channel: int | None, folder: Path, take: boo
                 link.send("saved", recording.keep(cut.samples, rate))
 
     def new_cutter() -> Timer | Cutter:
-        return Timer(rate, TAKE_PIECE_S) if take else Cutter(rate)
+        return Timer(rate, TAKE_PIECE_S, SHORTEST_TAKE_S) if take else Cutter(rate)
 
     cutter, held, now_s = new_cutter(), list[Cut](), 0.0
     with microphone:
@@ -122,6 +152,11 @@ def record(link: Link, device: str, channel: int | None, folder: Path, take: boo
                 held += cutter.push(block)
                 while held and held[0].start < now_s - STOP_NOISE_S:
                     save([held.pop(0)])
-            if STOP in link.notes():
+            if STOP in link.notes() or now_s >= seconds:
                 microphone.stop()
-    save([cut for cut in cutter.close() if take or cut.start < now_s - STOP_NOISE_S])
+    # A last scrap of a long take would be a poor example, but a short take is all that was wanted.
+    last = held + cutter.close()
+    if take:
+        save([cut for cut in last if not cut.start or len(cut.samples) >= rate])
+    else:
+        save([cut for cut in last if cut.start < now_s - STOP_NOISE_S])

@@ -13,6 +13,8 @@ class Folder:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self.renamed: dict[str, str] = {}
+        """So that work which began under an old name does not bring that name back."""
 
     def inside(self, path: Path) -> Path:
         """`path`, unless it leads out of the folder, as a symbolic link may."""
@@ -33,9 +35,15 @@ class Folder:
 
     def place_for(self, label: str) -> Path:
         """The label's folder, which is made if there is none."""
+        label = self.now_named(label)
         path = self.inside(self.labels().get(label) or self.root / check_label(label))
         path.mkdir(exist_ok=True)
         return path
+
+    def now_named(self, label: str) -> str:
+        while label in self.renamed and label not in self.labels():
+            label = self.renamed[label]
+        return label
 
     def existing(self, label: str) -> Path:
         if label not in (labels := self.labels()):
@@ -47,18 +55,24 @@ class Folder:
 
     def add_label(self, name: str) -> str:
         label = self._unused(name)
+        self.renamed.pop(label, None)
         self.place_for(label)
         return label
 
     def rename_label(self, label: str, name: str) -> None:
-        self.existing(label).rename(self.root / self._unused(name, apart_from=label))
+        self.existing(label).rename(self.root / (name := self._unused(name, apart_from=label)))
+        self.renamed[label] = name
+        self.renamed.pop(name, None)
+
+    def namesake(self, label: str, apart_from: str | None = None) -> str | None:
+        """Most disks of macOS and Windows hold "Clap" and "clap" as one folder."""
+        others = (other for other in self.labels() if other != apart_from)
+        return next((other for other in others if other.casefold() == label.casefold()), None)
 
     def _unused(self, name: str, apart_from: str | None = None) -> str:
         label = check_label(name)
-        # Most disks of macOS and Windows hold "Clap" and "clap" as one folder.
-        for other in self.labels():
-            if other != apart_from and other.casefold() == label.casefold():
-                raise DataError(f"There is already a label named {other}.")
+        if other := self.namesake(label, apart_from):
+            raise DataError(f"There is already a label named {other}.")
         return label
 
     def move(self, source: Path, target: Path) -> Path:

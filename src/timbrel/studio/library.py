@@ -4,8 +4,10 @@ import asyncio
 import hashlib
 import os
 import warnings
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -20,6 +22,7 @@ from timbrel.studio.trash import TRASH, Trash
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+CHECKED_PLACES, PLACE_BYTES = 16, 1 << 13
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class Clip:
     example: Example
     name: str
     sound: str
-    """Names the audio: it changes when the file is edited, but not when it is moved."""
+    """Names the audio: it changes when the file is edited, but not when it is moved or copied."""
     modified_ns: int
 
 
@@ -39,7 +42,7 @@ class Library:
         self.clips: dict[str, Clip] = {}
         """By id, in the order in which `timbrel train` finds them."""
         self.problem: str | None = None
-        """Why there are no clips."""
+        """Why the folder cannot be trained on."""
         self.watchers: list[Callable[[], None]] = []
         self._turn = asyncio.Lock()
 
@@ -59,14 +62,6 @@ class Library:
                     f"{clip.name} is part of a longer recording. Change it in the label file."
                 )
         return [self.folder.inside(clip.example.path) for clip in clips]
-
-    def move(self, keys: list[str], label: str) -> int:
-        paths = self.files(keys)
-        target = self.folder.place_for(label)
-        strays = [path for path in paths if target not in path.parents]
-        for path in strays:
-            self.folder.move(path, target / path.name)
-        return len(strays)
 
     def shorten(self, message: str) -> str:
         """Makes the paths in a message relative to the folder."""
@@ -93,13 +88,15 @@ class Library:
 
     def _scan(self) -> tuple[dict[str, Clip], str | None, dict[str, Any]]:
         root, folders = self.folder.root, self.folder.labels()
-        clips, problem, notes = {}, None, []
+        clips, faults, notes = {}, list[str](), []
         with warnings.catch_warnings(record=True, action="always", category=TimbrelWarning) as said:
             try:
-                examples = find_examples(root)
+                examples = find_examples(root, faults=faults)
             except DataError as error:
-                examples, problem = [], self.shorten(str(error))
-                notes += [problem] if any(find_audio([root])) else []
+                examples, faults = [], faults or [str(error)]
+            problem = self.shorten(faults[0]) if faults else None
+            if faults and (examples or any(find_audio([root]))):
+                notes += [f"{self.shorten(fault)} Training waits for that." for fault in faults]
         for example in examples:
             try:
                 clip = _describe(example)
@@ -122,6 +119,7 @@ class Library:
                 for key, clip in sorted(clips.items(), key=lambda item: item[1].modified_ns)
             ],
             "notes": notes,
+            "renamed": [(old, self.folder.now_named(old)) for old in self.folder.renamed],
             "undo": latest and asdict(latest),
             "upload_limit": {"bytes": uploads.LIMIT_BYTES, "text": uploads.LIMIT_TEXT},
         }
@@ -130,10 +128,21 @@ class Library:
 
 def _describe(example: Example) -> Clip:
     status = example.path.stat()
-    file = (example.path.name, status.st_ino, status.st_size, status.st_mtime_ns)
-    sound = _digest(*file, example.start, example.end)
+    version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    sound = _digest(_content(example.path, *version), example.start, example.end)
     place = "" if example.start is None else f" at {example.start:.2f} s"
     return Clip(example, example.path.name + place, sound, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=100_000)
+def _content(path: Path, _inode: int, size: int, *_times: int) -> tuple[int, int]:
+    """Its size and a checksum: of all of a small file, and of places all over a large one."""
+    checksum = 0
+    with path.open("rb", buffering=0) as file:
+        for place in range(0, size, max(size // CHECKED_PLACES, PLACE_BYTES)):
+            file.seek(place)
+            checksum = zlib.crc32(file.read(PLACE_BYTES), checksum)
+    return size, checksum
 
 
 def _digest(*parts: object) -> str:

@@ -1,6 +1,7 @@
 """The microphone: open only at a page's request, and only while every page says so."""
 
 import asyncio
+import math
 from collections.abc import Coroutine
 from typing import Any
 
@@ -9,6 +10,7 @@ from timbrel.studio import capture
 from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
 from timbrel.studio.recent import Recent
+from timbrel.studio.settings import Settings
 from timbrel.studio.training import Trainer
 from timbrel.studio.worker import Worker
 
@@ -23,17 +25,22 @@ def _for_this_computer(error: TimbrelError) -> str:
 
 class Live:
     def __init__(
-        self, hub: Hub, library: Library, trainer: Trainer, recent: Recent, channel: int | None
+        self,
+        hub: Hub,
+        library: Library,
+        trainer: Trainer,
+        recent: Recent,
+        settings: Settings,
+        channel: int | None,
     ) -> None:
         self._hub, self._library, self._trainer, self._recent = hub, library, trainer, recent
-        self._channel = channel
+        self._settings, self._channel = settings, channel
         self.worker = Worker()
         self._orders = asyncio.Lock()
         self._session: asyncio.Task[None] | None = None
         self._owner: object = None
-        self._strictness = 0.5
         self._state: dict[str, Any] = {"mode": "off"}
-        trainer.watchers.append(self._retune)
+        trainer.watchers.append(self.retune)
 
     async def find_devices(self) -> None:
         async with self._orders:
@@ -45,24 +52,27 @@ class Live:
                     self._hub.publish("devices", [])
                     self._show(mode="off", note=_for_this_computer(error))
 
-    async def listen(self, page: object, device: str, strictness: float) -> None:
-        """Starts listening for `page`, or changes the strictness if already listening."""
+    async def listen(self, page: object) -> None:
         async with self._orders:
-            model = self._trainer.trained_model()
-            self._strictness = strictness
-            if self._state["mode"] == "listen":
-                return self._retune()
-            await self._stop()
-            settings = capture.Settings(model, strictness)
-            job = self.worker.run(self._hear, capture.listen, device, self._channel, settings)
-            self._begin(page, job, mode="listen")
+            chosen = self._settings.now
+            settings = capture.Settings(self._trainer.trained_model(), chosen.strictness)
+            if self._state["mode"] != "listen":
+                await self._stop()
+                job = self.worker.run(
+                    self._hear, capture.listen, chosen.device, self._channel, settings
+                )
+                self._begin(page, job, mode="listen")
 
-    async def record(self, page: object, device: str, label: str, take: bool) -> None:
+    async def record(self, page: object, label: str, seconds: float | None = None) -> None:
+        """For so many `seconds` it is one take, whatever the settings say."""
         async with self._orders:
             await self._stop()
+            chosen = self._settings.now
             folder = await self._library.change(self._library.folder.place_for, label)
-            job = self.worker.run(self._hear, capture.record, device, self._channel, folder, take)
-            self._begin(page, job, mode="record", label=label, take=take)
+            take = bool(seconds) or chosen.recording == "take"
+            what = chosen.device, self._channel, folder, take, seconds or math.inf
+            job = self.worker.run(self._hear, capture.record, *what)
+            self._begin(page, job, mode="record", label=label, take=take, seconds=seconds)
 
     async def stop(self) -> None:
         async with self._orders:
@@ -95,9 +105,11 @@ class Live:
             self._session.cancel()
             await asyncio.wait([self._session])
 
-    def _retune(self) -> None:
+    def retune(self) -> None:
         if self._state["mode"] == "listen":
-            self.worker.tell(capture.Settings(self._trainer.trained_model(), self._strictness))
+            self.worker.tell(
+                capture.Settings(self._trainer.trained_model(), self._settings.now.strictness)
+            )
 
     def _show(self, **state: Any) -> None:
         self._state = state
@@ -115,5 +127,7 @@ class Live:
                 self._show(**self._state | {"device": value})
             case "lost":
                 self._show(**self._state | {"lost_s": value})
-            case "warning":
+            case "trouble":
                 self._show(**self._state | {"note": value})
+            case "warning":
+                self._hub.send("problem", value)

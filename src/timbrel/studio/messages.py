@@ -13,21 +13,15 @@ class Message:
 
     def __init__(self, text: str | bytes) -> None:
         try:
-            self._fields: dict[str, Any] = {**json.loads(text)}
+            self.fields: dict[str, Any] = {**json.loads(text)}
         except (ValueError, TypeError, RecursionError) as error:
             raise DataError("The request is not a JSON object.") from error
 
     def get(self, name: str, kind: type[Value]) -> Value:
-        value = self._fields.get(name)
+        value = self.fields.get(name)
         if not isinstance(value, kind):
             raise DataError(f"The request needs '{name}', of type {kind.__name__}.")
         return value
 
     def texts(self, name: str) -> list[str]:
         return [str(item) for item in self.get(name, list)]
-
-    def share(self, name: str) -> float:
-        value = self._fields.get(name)
-        if not isinstance(value, int | float) or not 0 <= value <= 1:
-            raise DataError(f"The request needs '{name}', from 0 to 1.")
-        return value

@@ -10,6 +10,7 @@ import numpy as np
 from timbrel.audio.files import write_new_wav
 from timbrel.errors import DataError
 from timbrel.events import Event
+from timbrel.studio.editing import Editor
 from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
 from timbrel.studio.measuring import Measurer
@@ -27,8 +28,9 @@ class Sound:
 
 
 class Recent:
-    def __init__(self, hub: Hub, library: Library, measurer: Measurer) -> None:
+    def __init__(self, hub: Hub, library: Library, editor: Editor, measurer: Measurer) -> None:
         self._hub, self._library, self._measurer = hub, library, measurer
+        self._editor = editor
         self._sounds: dict[str, Sound] = {}
         self._unplaced: tuple[Event, Sound] | None = None
         self._placing = False
@@ -41,7 +43,7 @@ class Recent:
         self._sounds[key] = Sound(samples, rate, shown)
         if len(self._sounds) > KEPT_SOUNDS:
             del self._sounds[next(iter(self._sounds))]
-        self._show()
+        self.show()
         self._unplaced = event, self._sounds[key]
         if not self._placing:
             self._placing = True
@@ -54,20 +56,20 @@ class Recent:
 
     def forget(self, key: str) -> None:
         self._sounds.pop(key, None)
-        self._show()
+        self.show()
 
-    async def file_under(self, key: str, label: str) -> None:
-        def save() -> None:
+    async def file_under(self, key: str, label: str) -> dict[str, str]:
+        def save() -> dict[str, str]:
             sound, folder = self.get(key), self._library.folder.place_for(label)
-            write_new_wav(
-                folder, f"{folder.name}_{datetime.now():%Y%m%d-%H%M%S}", sound.samples, sound.rate
-            )
+            stem = f"{folder.name}_{datetime.now():%Y%m%d-%H%M%S}"
+            path = write_new_wav(folder, stem, sound.samples, sound.rate)
+            self._sounds.pop(key, None)
+            return self._editor.filed(path, lambda: self._sounds.update({key: sound}))
 
-        await self._library.change(save)
-        self.forget(key)
+        return await self._library.change(save)
 
-    def _show(self) -> None:
-        self._hub.publish("recent", [sound.shown for sound in self._sounds.values()])
+    def show(self) -> None:
+        self._hub.publish("recent", [sound.shown for sound in list(self._sounds.values())])
 
     async def _place(self) -> None:
         """Lands the newest sound in the plot. In a flurry, those in between are passed over."""

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
@@ -14,13 +13,14 @@ from aiohttp.web import Request, Response, StreamResponse, json_response
 
 from timbrel.audio.files import read_audio, wav_bytes
 from timbrel.errors import DataError, TimbrelError
+from timbrel.events import BACKGROUND
 from timbrel.outputs.clips import LEAD_S, TAIL_S
 from timbrel.outputs.text import printable
+from timbrel.studio.finding import AROUND_S
 from timbrel.studio.hub import Outbox
 from timbrel.studio.messages import Message
 from timbrel.studio.studio import Studio
-from timbrel.studio.tagging import export
-from timbrel.studio.uploads import file_name, received_audio
+from timbrel.studio.uploads import file_name, received
 
 STUDIO = web.AppKey("studio", Studio)
 PAGE = Path(__file__).with_name("page")
@@ -28,6 +28,7 @@ PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 # A page that stops answering pings is dropped, and takes its microphone with it.
 HEARTBEAT_S = 10
 LONGEST_PLAYED_S = 120
+ROOM_S = 60
 
 routes = web.RouteTableDef()
 routes.static("/page", PAGE)
@@ -85,9 +86,9 @@ async def socket(request: Request) -> StreamResponse:
     outbox = studio.hub.join(studio.measurer.known)
     delivering = asyncio.create_task(_deliver(outbox, page))
     try:
-        async for received in page:
-            if received.type == WSMsgType.TEXT:
-                studio.hub.start(_obey(studio, page, received.data))
+        async for order in page:
+            if order.type == WSMsgType.TEXT:
+                studio.hub.start(_obey(studio, page, order.data))
     finally:
         studio.hub.start(studio.live.page_closed(page))
         studio.hub.leave(outbox)
@@ -106,10 +107,11 @@ async def _obey(studio: Studio, page: web.WebSocketResponse, text: str) -> None:
     order = Message(text)
     match order.get("mode", str):
         case "listen":
-            await studio.live.listen(page, order.get("device", str), order.share("strictness"))
+            await studio.live.listen(page)
         case "record":
-            label, take = order.get("label", str), order.get("take", bool)
-            await studio.live.record(page, order.get("device", str), label, take)
+            await studio.live.record(page, order.get("label", str))
+        case "record room":
+            await studio.live.record(page, BACKGROUND, ROOM_S)
         case _:
             await studio.live.stop()
 
@@ -127,25 +129,41 @@ async def add_label(studio: Studio, message: Message) -> dict:
 
 
 @_action("/labels/rename")
-async def rename_label(studio: Studio, message: Message) -> None:
-    label, name = message.get("label", str), message.get("name", str)
-    await studio.library.change(studio.library.folder.rename_label, label, name)
+async def rename_label(studio: Studio, message: Message) -> dict:
+    label, name, merge = (
+        message.get("label", str),
+        message.get("name", str),
+        message.fields.get("merge"),
+    )
+    return await studio.library.change(studio.editor.rename, label, name, merge=merge is True)
 
 
 @_action("/labels/remove")
 async def remove_label(studio: Studio, message: Message) -> dict:
-    library, label = studio.library, message.get("label", str)
-    removal = await library.change(lambda: library.trash.remove([library.folder.existing(label)]))
-    return asdict(removal)
+    return await _removed(
+        studio, lambda: [studio.library.folder.existing(message.get("label", str))]
+    )
+
+
+async def _removed(studio: Studio, paths: Callable[[], list[Path]]) -> dict:
+    removal = await studio.library.change(lambda: studio.library.trash.remove(paths()))
+    return {"text": f"Moved {removal.name} to the trash.", "entry": removal.entry}
 
 
 @routes.post("/examples")
 async def add_example(request: Request) -> Response:
-    library, name = request.app[STUDIO].library, file_name(request)
-    folder = library.folder.place_for(request.query.get("label", ""))
-    async with received_audio(request, folder) as upload:
-        await library.change(library.folder.move, upload, folder / name)
-    return json_response({})
+    """A recording or, if one is named, its label file."""
+    studio, name, label = request.app[STUDIO], file_name(request), request.query.get("label", "")
+    recording = request.query.get("recording") and file_name(request, "recording")
+    library, editor = studio.library, studio.editor
+    library.folder.place_for(label)
+    # The label may be renamed meanwhile, so the upload does not wait in its folder.
+    async with received(request, library.folder.root, audio=not recording) as upload:
+        if recording:
+            return json_response(
+                await library.change(editor.add_label_file, upload, label, name, recording)
+            )
+        return json_response(await library.change(editor.add_file, upload, label, name))
 
 
 @routes.get("/examples/{id}")
@@ -158,19 +176,30 @@ async def play_example(request: Request) -> Response:
 @_action("/examples/move")
 async def move_examples(studio: Studio, message: Message) -> dict:
     ids, label = message.texts("ids"), message.get("label", str)
-    return {"moved": await studio.library.change(studio.library.move, ids, label)}
+    return await studio.library.change(studio.editor.move, ids, label)
 
 
 @_action("/examples/remove")
 async def remove_examples(studio: Studio, message: Message) -> dict:
-    library, ids = studio.library, message.texts("ids")
-    return asdict(await library.change(lambda: library.trash.remove(library.files(ids))))
+    return await _removed(studio, lambda: studio.library.files(message.texts("ids")))
 
 
 @_action("/undo")
 async def undo(studio: Studio, message: Message) -> dict:
-    library = studio.library
-    return {"restored": await library.change(library.trash.undo, message.get("entry", str))}
+    return {
+        "text": await studio.library.change(studio.editor.journal.undo, message.get("entry", str))
+    }
+
+
+@_action("/settings")
+async def change_settings(studio: Studio, message: Message) -> None:
+    studio.settings.change(message.fields)
+    studio.live.retune()
+
+
+@_action("/devices")
+async def find_devices(studio: Studio, message: Message) -> None:
+    await studio.live.find_devices()
 
 
 @_action("/train")
@@ -198,8 +227,8 @@ async def play_recent(request: Request) -> Response:
 
 
 @_action("/recent/file")
-async def file_recent(studio: Studio, message: Message) -> None:
-    await studio.recent.file_under(message.get("id", str), message.get("label", str))
+async def file_recent(studio: Studio, message: Message) -> dict:
+    return await studio.recent.file_under(message.get("id", str), message.get("label", str))
 
 
 @_action("/recent/forget")
@@ -210,7 +239,7 @@ async def forget_recent(studio: Studio, message: Message) -> None:
 @routes.post("/recording")
 async def add_recording(request: Request) -> Response:
     studio = request.app[STUDIO]
-    async with received_audio(request, studio.scratch) as upload:
+    async with received(request, studio.scratch) as upload:
         await studio.tagger.take(upload, file_name(request))
     return json_response({})
 
@@ -234,7 +263,37 @@ async def play_tagged(request: Request) -> Response:
     return await _excerpt(recording.path, sound["start"] - LEAD_S, sound["end"] + TAIL_S)
 
 
-@routes.get("/recording/export/{format:csv|jsonl|audacity|raven}")
+@routes.get("/recording/export/{format:csv|jsonl|audacity|raven|midi}")
 async def export_tagged(request: Request) -> Response:
-    recording = request.app[STUDIO].tagger.recording
-    return _download(*export(recording, request.match_info["format"]))
+    tagger = request.app[STUDIO].tagger
+    return _download(*await tagger.export(request.match_info["format"]))
+
+
+@routes.post("/recordings")
+async def add_searched(request: Request) -> Response:
+    studio = request.app[STUDIO]
+    async with received(request, studio.scratch) as upload:
+        return json_response({"id": studio.finder.take(upload, file_name(request))})
+
+
+@_action("/find")
+async def find(studio: Studio, message: Message) -> None:
+    await studio.finder.start(
+        *(message.get(name, str) for name in ("label", "example", "recording"))
+    )
+
+
+@_action("/find/stop")
+async def stop_finding(studio: Studio, message: Message) -> None:
+    await studio.finder.stop()
+
+
+@_action("/find/answer")
+async def answer_match(studio: Studio, message: Message) -> dict:
+    return await studio.finder.answer(message.get("id", str), accept=message.get("accept", bool))
+
+
+@routes.get("/find/matches/{id}")
+async def play_match(request: Request) -> Response:
+    match = request.app[STUDIO].finder.match(request.match_info["id"])
+    return await _excerpt(Path(match.path), match.start - AROUND_S, match.end + AROUND_S)

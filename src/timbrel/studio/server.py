@@ -25,6 +25,7 @@ SHUTDOWN_S = 1.0
 
 def serve(
     folder: Path,
+    recordings: list[Path],
     *,
     port: int | None,
     channel: int | None,
@@ -43,7 +44,8 @@ def serve(
     with listener, tempfile.TemporaryDirectory(prefix="timbrel-") as scratch:
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(KeyboardInterrupt):
-            asyncio.run(_run(Studio(folder, Path(scratch), channel, training), listener, ready))
+            studio = Studio(folder, recordings, Path(scratch), channel, training)
+            asyncio.run(_run(studio, listener, ready))
 
 
 async def _run(studio: Studio, listener: socket.socket, ready: Callable[[str, str], None]) -> None:

@@ -4,30 +4,43 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
+from timbrel.studio.editing import Editor
+from timbrel.studio.finding import Finder
 from timbrel.studio.folder import Folder
 from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
 from timbrel.studio.live import Live
 from timbrel.studio.measuring import Measurer
 from timbrel.studio.recent import Recent
+from timbrel.studio.settings import Settings
 from timbrel.studio.tagging import Tagger
 from timbrel.studio.training import Trainer
 
 
 class Studio:
-    """`scratch` is a private folder for the recording being tagged and for downloads."""
+    """`scratch` is a private folder for uploaded recordings and for downloads."""
 
     def __init__(
-        self, folder: Path, scratch: Path, channel: int | None, training: dict[str, Any]
+        self,
+        folder: Path,
+        recordings: list[Path],
+        scratch: Path,
+        channel: int | None,
+        training: dict[str, Any],
     ) -> None:
         self.scratch = scratch
         self.hub = Hub()
         self.library = Library(self.hub, Folder(folder))
+        self.editor = Editor(self.library)
+        self.settings = Settings(self.hub, self.library.folder)
         self.trainer = Trainer(self.hub, self.library, training)
         self.measurer = Measurer(self.hub, self.library, self.trainer)
-        self.recent = Recent(self.hub, self.library, self.measurer)
-        self.live = Live(self.hub, self.library, self.trainer, self.recent, channel)
+        self.recent = Recent(self.hub, self.library, self.editor, self.measurer)
+        self.live = Live(self.hub, self.library, self.trainer, self.recent, self.settings, channel)
         self.tagger = Tagger(self.hub, self.trainer, scratch)
+        self.finder = Finder(self.hub, self.library, self.editor, scratch, recordings)
+        # Undoing a change may bring back a sound, or open a match again.
+        self.library.watchers += [self.recent.show, self.finder.show]
 
     async def open(self) -> None:
         await self.library.refresh()
@@ -39,5 +52,5 @@ class Studio:
         # The microphone goes first and gently, so that a take being recorded is kept.
         await self.live.stop()
         await self.hub.close()
-        parts = (self.live, self.trainer, self.measurer, self.tagger)
+        parts = (self.live, self.trainer, self.measurer, self.tagger, self.finder)
         await asyncio.gather(*(part.worker.close() for part in parts))

@@ -12,6 +12,8 @@ from timbrel.audio.files import AudioFile
 from timbrel.batch.jobs import FindSounds, whole_sounds
 from timbrel.errors import DataError, TimbrelError
 from timbrel.model.model import Model
+from timbrel.outputs.midi_file import midi_bytes
+from timbrel.outputs.notes import Instrument
 from timbrel.outputs.records import Record, sound_record
 from timbrel.outputs.tables import RavenSelections, choose_layout
 from timbrel.studio.hub import Hub
@@ -28,6 +30,8 @@ class Recording:
     path: Path
     name: str
     sounds: list[Record] = field(default_factory=list)
+    typical_db: dict[str, float] = field(default_factory=dict)
+    """Of the labels of the model that tagged it."""
 
 
 def tag(link: Link, model: Model, recording: Recording) -> dict[str, Any]:
@@ -56,8 +60,11 @@ class _RavenByName(RavenSelections):
         return path
 
 
-def export(recording: Recording, table: str) -> tuple[bytes, str]:
+def export(link: Link, recording: Recording, table: str) -> tuple[bytes, str]:
     """What `tag --events --format TABLE` would save, and a name for it."""
+    if table == "midi":
+        content = midi_bytes(recording.sounds, Instrument(recording.typical_db, {}), None)
+        return content, f"{recording.path.stem}.mid"
     texts = {"path": [recording.name], "label": [sound["label"] for sound in recording.sounds]}
     layout = (
         _RavenByName()
@@ -91,6 +98,9 @@ class Tagger:
         self._recording = Recording(upload.rename(self._scratch / name), name)
         await self.start()
 
+    async def export(self, table: str) -> tuple[bytes, str]:
+        return await self.worker.run(None, export, self.recording, table)
+
     async def start(self) -> None:
         await self.stop()
         self._tagging = self._hub.start(self._tag(self.recording, self._trainer.trained_model()))
@@ -117,7 +127,7 @@ class Tagger:
 
         try:
             hear("progress", 0)
-            recording.sounds = []
+            recording.sounds, recording.typical_db = [], model.summary.level_db
             outcome = about | await self.worker.run(hear, tag, model, recording)
             recording.sounds = outcome["sounds"]
         except TimbrelError as error:

@@ -31,6 +31,14 @@ class Trash:
             self._folder.move(path, entry / path.relative_to(self._folder.root))
         return _describe(entry)
 
+    def rename(self, old: str, new: str) -> None:
+        """What was removed from a label that is renamed comes back under its new name."""
+        for entry in self._entries().values():
+            if (entry / old).is_dir():
+                aside = self._folder.move(entry / old, entry / ".renamed")
+                self._folder.inside(entry / new).mkdir(exist_ok=True)
+                self._merge(aside, entry / new)
+
     def latest(self) -> Removal | None:
         entries = self._entries()
         return _describe(entries[max(entries)]) if entries else None

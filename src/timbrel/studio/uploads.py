@@ -9,7 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from timbrel.audio.files import AudioFile
-from timbrel.audio.folders import is_audio
+from timbrel.audio.folders import is_audio, is_reserved
 from timbrel.errors import AudioError, DataError
 from timbrel.outputs.text import printable
 
@@ -21,19 +21,23 @@ CHUNK_BYTES = 1 << 20
 LONGEST_NAME_BYTES = 240
 
 
-def file_name(request: web.Request) -> str:
+def file_name(request: web.Request, field: str = "name") -> str:
     """The name that the file had, if that is only a name."""
-    name = request.query.get("name", "")
-    unsafe = printable(name) != name or any(char in name for char in "/\\:")
-    if unsafe or not name or name.startswith("."):
-        raise DataError(f"{name!r} cannot be used as a file's name. Rename the file.")
+    # A colon, as in a time of day, would name a drive or a hidden stream on Windows.
+    name = request.query.get(field, "").replace(":", "-")
+    if printable(name) != name or any(char in name for char in "/\\"):
+        raise DataError(f"{name!r} has a slash or a control character in its name. Rename it.")
+    if not name or name.startswith(".") or is_reserved(name):
+        raise DataError(f"{name!r} is the name of a hidden file or a device. Rename it.")
     if len(name.encode()) > LONGEST_NAME_BYTES:
         raise DataError(f"The name {name[:40]}… is too long. Rename the file.")
     return name
 
 
 @asynccontextmanager
-async def received_audio(request: web.Request, folder: Path) -> AsyncIterator[Path]:
+async def received(
+    request: web.Request, folder: Path, *, audio: bool = True
+) -> AsyncIterator[Path]:
     """Streams the body to a hidden file in `folder`, which is deleted unless it gets moved."""
     name = file_name(request)
     if request.content_length is None:
@@ -50,7 +54,8 @@ async def received_audio(request: web.Request, folder: Path) -> AsyncIterator[Pa
         with draft.open("xb") as file:
             async for chunk in request.content.iter_chunked(CHUNK_BYTES):
                 await asyncio.to_thread(file.write, chunk)
-        await asyncio.to_thread(_check_audio, draft, name)
+        if audio:
+            await asyncio.to_thread(_check_audio, draft, name)
         yield draft
     finally:
         draft.unlink(missing_ok=True)

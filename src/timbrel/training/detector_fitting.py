@@ -6,6 +6,7 @@ from functools import partial
 from itertools import cycle
 from operator import call
 from statistics import mean, median
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from timbrel.training.excerpts import Source, choose_sources, choose_tails
 from timbrel.training.mixtures import overlay, perform
 from timbrel.training.set_fitting import fit_sets
 from timbrel.training.simulation import IGNORED, OTHER, OWN, Setup, Stream, observe, simulate
-from timbrel.training.trials import false_per_hour, found_and_delays
+from timbrel.training.trials import Trials
 from timbrel.training.window_fitting import FOLDS, FittedWindow, Rows, fit_window
 from timbrel.training.workers import Workers
 
@@ -105,16 +106,11 @@ def fit_detector(
         replace(_assembled(fitted, fold, recipe, profiles, lenient=lenient), sets=sets, kit=kit)
         for fold in (None, *range(FOLDS))
     )
-    found, delays_ms = found_and_delays(trials, whole)
-    shares = [None if code in unproven else share for code, share in enumerate(found)]
-    scored = [share for share in shares if share is not None]
-    return final, replace(
-        summary,
-        delay_ms=dict(zip(summary.kinds, delays_ms, strict=True)),
-        live_accuracy=float(np.mean(scored)) if scored else None,
-        found=dict(zip(summary.kinds, shares, strict=True)),
-        false_per_hour=dict(zip(summary.kinds, false_per_hour(trials, shipped), strict=True)),
-    )
+    held_out = Trials(labels, trials, whole, shipped, unproven)
+    workers.keep(Trials.__name__, held_out)
+    figures: dict[str, Any] = held_out.figures()
+    scored = [share for share in figures["found"].values() if share is not None]
+    return final, replace(summary, live_accuracy=mean(scored) if scored else None, **figures)
 
 
 def _fit_sets(

@@ -77,6 +77,10 @@ class Workers:
         self._earlier = self._memory.copy()
         self._memory.clear()
 
+    def keep(self, name: str, value: object) -> None:
+        """Leaves something in `memory` for its owner."""
+        self._memory[name] = value
+
     def map(self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]) -> list[Outcome]:
         """`work(*job)` for each job, in order. Warnings from other processes are raised here."""
         self._memory.update((job, self._earlier[job]) for job in jobs if job in self._earlier)

@@ -1,13 +1,15 @@
 // The confusion matrix. Each cell lists and plays its clips.
 
 import { fill, make } from "./dom.js";
-import { count, duration } from "./format.js";
+import { count } from "./format.js";
 import { move } from "./selection.js";
 import { on, state } from "./server.js";
 import { exampleTile } from "./sounds.js";
 import { named } from "./theme.js";
 
 const MOST_CLIPS = 100;
+// With more labels, the columns are narrow and their names stand upright.
+const MOST_ACROSS = 5;
 let chosen = null;
 on("model", () => (chosen = null));
 
@@ -16,11 +18,12 @@ function clipList(model, [truth, heard]) {
     .filter(([, label, given]) => label === truth && given === heard).map(([sound]) => sound));
   const examples = state.library.examples.filter(({ sound }) => sounds.has(sound));
   const missing = sounds.size - Math.min(examples.length, MOST_CLIPS);
+  const now = new Map(state.library.renamed).get(heard) ?? heard;
   const row = (example) => make("li", { class: "row" },
     exampleTile(example),
     make("span", { class: "cut spacer", title: example.name }, example.name),
-    example.label !== heard && make("button",
-      { class: "quiet", title: `Move to ${heard}`, onclick: () => move([example.id], heard) },
+    example.label !== now && state.library.labels.includes(now) && make("button",
+      { class: "quiet", title: `Move to ${now}`, onclick: () => move([example.id], now) },
       "Refile"));
   return [
     make("h3", { class: "cut" }, truth === heard ? `${truth}, named right` : `${truth}, heard as ${heard}`),
@@ -30,7 +33,7 @@ function clipList(model, [truth, heard]) {
 }
 
 export function confusionCard(model) {
-  const { labels, confusion, delay_ms } = model;
+  const { labels, confusion } = model;
   const clips = make("div", { class: "cell-clips" }, chosen
     ? clipList(model, chosen)
     : make("p", { class: "muted" },
@@ -54,16 +57,14 @@ export function confusionCard(model) {
       },
     }, String(number)));
   };
-  const table = make("table", {},
+  const table = make("table", { class: labels.length > MOST_ACROSS ? "many" : null },
     make("thead", {}, make("tr", {},
       make("th"),
       labels.map((label) =>
-        make("th", { scope: "col", title: label }, make("span", { class: "cut" }, label))),
-      make("td", { class: "delay" }, "Delay"))),
+        make("th", { scope: "col", title: label }, make("span", { class: "cut" }, label))))),
     make("tbody", {}, labels.map((label, row) => make("tr", {},
       make("th", { scope: "row" }, named(label)),
-      labels.map((_, column) => cell(row, column)),
-      make("td", { class: "delay" }, delay_ms[label] == null ? "–" : duration(delay_ms[label] / 1000))))));
+      labels.map((_, column) => cell(row, column))))));
 
   return make("div", { class: "card" },
     make("h2", {}, "Confusion matrix"),

@@ -57,18 +57,40 @@ export const noteItems = (notes) => notes.map((note) => make("li", {}, note));
 const TOAST_MS = 7000;
 const MOST_TOASTS = 3;
 
-/** Shows a short message, with an Undo button if `undo` is given. */
-export function toast(text, { problem = false, undo } = {}) {
+/** Shows a short message, with a button named `verb` if there is an `act` for it. */
+export function toast(text, { problem = false, verb, act } = {}) {
   const close = () => node.remove();
   const node = make("div",
     { class: problem ? "toast bad" : "toast", role: problem ? "alert" : "status" },
     make("span", {}, text),
-    undo && make("button", { onclick: () => (close(), undo()) }, "Undo"),
+    act && make("button", { onclick: () => (close(), act()) }, verb),
     iconButton("close", "Dismiss", close));
   const toasts = byId("toasts");
   toasts.append(node);
   if (toasts.children.length > MOST_TOASTS) toasts.firstChild.remove();
   setTimeout(close, problem ? 2 * TOAST_MS : TOAST_MS);
+}
+
+/** Makes `node` one Tab stop, with the arrow keys going through its rows and their controls. */
+export function roveFocus(node) {
+  const controls = (within) => [...within.querySelectorAll("button, select")].filter((one) => !one.closest("[inert]"));
+  const settle = () => {
+    const all = controls(node);
+    const current = all.find((one) => one === document.activeElement) ?? all[0];
+    for (const one of all) one.tabIndex = one === current ? 0 : -1;
+  };
+  new MutationObserver(settle).observe(node, { childList: true, subtree: true, attributeFilter: ["inert"] });
+  node.addEventListener("focusin", settle);
+  node.addEventListener("keydown", (event) => {
+    const [down, right] = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
+    if (down === undefined) return;
+    const rows = [...node.querySelectorAll("li, tr")].map(controls).filter((row) => row.length);
+    const row = rows.findIndex((own) => own.includes(event.target));
+    if (row < 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+    rows[row + down]?.[rows[row].indexOf(event.target) + right]?.focus();
+  }, true);
 }
 
 /** Asks for files, and hands them to `take`. */
@@ -79,10 +101,14 @@ export function chooseFiles(take, { multiple }) {
 
 /** Lets things be dropped on `node`. `take` gets the DataTransfer. */
 export function acceptDrops(node, take) {
-  node.addEventListener("dragover", () => node.classList.add("dropping"));
+  node.addEventListener("dragover", ({ target }) =>
+    node.classList.toggle("dropping", target.closest(".drop-zone") === node));
+  node.classList.add("drop-zone");
   node.addEventListener("dragleave", () => node.classList.remove("dropping"));
   node.addEventListener("drop", (event) => {
-    node.classList.remove("dropping");
+    event.preventDefault();
+    event.stopPropagation();
+    for (const each of document.querySelectorAll(".dropping")) each.classList.remove("dropping");
     take(event.dataTransfer);
   });
 }

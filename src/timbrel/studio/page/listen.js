@@ -3,17 +3,23 @@
 import { byId, fill, icon, make } from "./dom.js";
 import { duration, percent } from "./format.js";
 import { listen, stopMicrophone } from "./microphone.js";
-import { on, state } from "./server.js";
+import { on, post, state } from "./server.js";
 import { colourOf, UNKNOWN } from "./theme.js";
 
 const MOST_BARS = 7;
+// A short sound stays for long enough to be read.
+const LINGER_MS = 1500;
+const TOGETHER_S = 0.05;
 const listening = () => state.microphone.mode === "listen";
 let sounding = [];
+let idling;
 
-function show(label, detail, colour) {
-  byId("now-label").textContent = label;
-  byId("now-label").className = colour ? "" : "idle";
-  byId("now-label").style.setProperty("--colour", colour ?? "");
+/** Takes the labels that are sounding, or else some words. */
+function show(labels, detail) {
+  const isIdle = typeof labels === "string";
+  fill(byId("now-label"), isIdle ? labels : labels.flatMap((label, index) =>
+    [index > 0 && " + ", make("span", { "--colour": colourOf(label) }, label)]));
+  byId("now-label").className = isIdle ? "idle" : labels.length > 1 ? "several" : "";
   byId("now-detail").textContent = detail;
 }
 
@@ -28,11 +34,12 @@ function showBars(chances = {}) {
   ]));
 }
 
-function showEvent({ label, nearest, confidence, start, decided, probabilities }) {
+function showEvents(events) {
+  const { label, nearest, confidence, start, decided, probabilities } = events.at(-1);
   const detail = label === UNKNOWN
     ? `Not a taught sound${nearest ? `. Closest: ${nearest}` : ""}`
     : `${percent(confidence)} sure, ${duration(decided - start)} after it began`;
-  show(label, detail, colourOf(label));
+  show([...new Set(events.map((event) => event.label))], detail);
   showBars(probabilities);
 }
 
@@ -42,29 +49,37 @@ function renderButton() {
   byId("listen-button").className = listening() ? "live" : "primary";
 }
 
-function reset() {
-  sounding = [];
-  if (listening()) show("Listening…", "Make one of your sounds.");
-  else show("Not listening", "The microphone is off.");
+function goIdle() {
+  if (!listening()) show("Not listening", "The microphone is off.");
+  else if (state.microphone.note) show("Hearing nothing", "The notice below says why.");
+  else show("Listening…", "Make one of your sounds.");
   showBars();
-  renderButton();
 }
 
-let wasListening = false;
-on("microphone", () => {
-  if (wasListening !== listening()) reset();
-  wasListening = listening();
+let shownState;
+on("microphone", ({ mode, note }) => {
+  if (shownState === (shownState = `${mode} ${note ?? ""}`)) return;
+  sounding = [];
+  goIdle();
+  renderButton();
 });
 on("model", () => showBars());
 on("event", (event) => {
+  clearTimeout(idling);
   if (event.kind === "start") {
     sounding.push(event);
-    return showEvent(event);
+    return showEvents(sounding);
   }
   sounding = sounding.filter(({ label, start }) => label !== event.label || start !== event.start);
-  // After a clap in the rain, it is still raining.
-  if (sounding.length) showEvent(sounding.at(-1));
+  // After a clap in the rain, it is still raining. Hits that came together are read together.
+  if (!sounding.length) idling = setTimeout(goIdle, LINGER_MS);
+  else if (sounding.some(({ start }) => Math.abs(start - event.start) > TOGETHER_S)) showEvents(sounding);
+});
+on("settings", ({ strictness }) => {
+  byId("strictness").value = strictness;
+  byId("strictness-value").textContent = strictness.toFixed(2);
 });
 byId("listen-button").addEventListener("click", () => (listening() ? stopMicrophone() : listen()));
-byId("strictness").addEventListener("change", () => listening() && listen());
-reset();
+byId("strictness").addEventListener("change", ({ target }) => post("settings", { strictness: target.valueAsNumber }));
+goIdle();
+renderButton();

@@ -3,15 +3,15 @@
 import { byId } from "./dom.js";
 import { connect, emit, on, post, state } from "./server.js";
 import "./teach.js";
+import "./find.js";
 import "./train.js";
 import "./listen.js";
 import "./spectrogram.js";
 import "./recent.js";
 import "./tag.js";
 import "./space.js";
-import { undo } from "./selection.js";
 
-const TABS = ["teach", "train", "listen", "tag"];
+const TABS = ["teach", "find", "train", "listen", "tag"];
 
 on("tab", (shown) => {
   for (const name of TABS) {
@@ -19,7 +19,7 @@ on("tab", (shown) => {
     byId(`tab-${name}`).setAttribute("aria-selected", name === shown);
     byId(`tab-${name}`).tabIndex = name === shown ? 0 : -1;
   }
-  byId("space").hidden = shown === "tag";
+  byId("space").hidden = shown === "tag" || shown === "find";
   history.replaceState(null, "", `#${shown}`);
 });
 
@@ -43,10 +43,6 @@ on("connected", (connected) => {
   document.querySelector("main").inert = !connected;
 });
 
-addEventListener("keydown", (event) => {
-  const undoing = event.key === "z" && (event.ctrlKey || event.metaKey);
-  if (undoing && state.library?.undo && !event.target.matches("input")) undo(state.library.undo.entry);
-});
 // Files and microphones may have changed while the user was in another window.
 addEventListener("focus", () => state.connected && post("refresh"));
 // A file dropped beside its target would otherwise replace the page.

@@ -1,7 +1,8 @@
 // Correct: the sounds just heard, to replay and to file under the right label.
 
-import { byId, iconButton, make, toast } from "./dom.js";
-import { percent } from "./format.js";
+import { change } from "./changes.js";
+import { byId, iconButton, make, roveFocus } from "./dom.js";
+import { count, percent } from "./format.js";
 import { labelMenu } from "./selection.js";
 import { on, post, state } from "./server.js";
 import { play, waveform } from "./sounds.js";
@@ -10,15 +11,12 @@ import { BACKGROUND, colourOf, named, UNKNOWN } from "./theme.js";
 // With more labels than this, the likeliest get a button and the rest a menu.
 const MOST_BUTTONS = 6;
 const LIKELIEST = 3;
-const AIMING_MS = 2000;
 
 const list = byId("recent");
 const rows = new Map();
-let aiming = null;
+let aiming = false;
 
-async function file(id, label) {
-  if (await post("recent/file", { id, label })) toast(`Filed under ${label}. Retrain to use it.`);
-}
+const file = (id, label) => change("recent/file", { id, label });
 
 function choices({ id, probabilities }) {
   const labels = state.library.labels.filter((label) => label !== BACKGROUND);
@@ -48,17 +46,22 @@ const row = (sound) =>
     choices(sound),
     iconButton("close", "Forget this sound", () => post("recent/forget", { id: sound.id })));
 
+/** The click of a mouse is a sound too: while the pointer is over the list, no row comes or goes. */
 function render() {
   const ids = new Set(state.recent.map(({ id }) => id));
   for (const [id, node] of rows) {
-    if (ids.has(id)) continue;
-    if (node.contains(document.activeElement)) node.nextSibling?.firstChild.focus();
-    node.remove();
-    rows.delete(id);
+    if (!ids.has(id) && node.contains(document.activeElement)) {
+      (node.nextSibling?.firstChild ?? byId("listen-button")).focus({ preventScroll: true });
+    }
+    node.inert = !ids.has(id);
+    if (node.inert && !aiming) (node.remove(), rows.delete(id));
   }
-  // The click of a mouse is a sound too: rows must not move from under the pointer.
-  if (aiming) return;
-  for (const sound of state.recent.filter(({ id }) => !rows.has(id))) {
+  const fresh = state.recent.filter(({ id }) => !rows.has(id));
+  const held = aiming && rows.size > 0 ? fresh.length : 0;
+  byId("recent-hint").textContent = held
+    ? `${count(held, "new sound")}: move the pointer off the list.`
+    : "Wrong? Click the right label to keep the sound as an example.";
+  for (const sound of held ? [] : fresh) {
     rows.set(sound.id, row(sound));
     list.prepend(rows.get(sound.id));
   }
@@ -74,13 +77,7 @@ on("library", ({ labels }) => {
 });
 on("recent", render);
 
-function stopAiming() {
-  clearTimeout(aiming);
-  aiming = null;
-  render();
-}
-list.addEventListener("pointerleave", stopAiming);
-list.addEventListener("pointermove", () => {
-  clearTimeout(aiming);
-  aiming = setTimeout(stopAiming, AIMING_MS);
-});
+list.addEventListener("pointerenter", () => (aiming = true));
+list.addEventListener("pointerleave", () => ((aiming = false), render()));
+roveFocus(list);
+render();

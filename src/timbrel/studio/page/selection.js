@@ -1,8 +1,9 @@
-// The selected examples, and what can be done with them: move, remove, undo.
+// The selected examples, and what can be done with them: move and remove.
 
-import { byId, fill, icon, iconButton, make, toast } from "./dom.js";
+import { change } from "./changes.js";
+import { byId, fill, icon, iconButton, make } from "./dom.js";
 import { count } from "./format.js";
-import { emit, on, post, state } from "./server.js";
+import { emit, on, state } from "./server.js";
 import { measures } from "./sounds.js";
 import { named } from "./theme.js";
 
@@ -14,21 +15,7 @@ export function select(ids) {
   emit("selection");
 }
 
-export async function move(ids, label) {
-  const answer = await post("examples/move", { ids, label });
-  if (answer?.moved) toast(`Moved ${count(answer.moved, "example")} to ${label}.`);
-}
-
-export async function undo(entry) {
-  const answer = await post("undo", { entry });
-  if (answer) toast(`Brought back ${answer.restored}.`);
-}
-
-/** Sends a removal, and offers to undo it. */
-export async function remove(path, body) {
-  const answer = await post(path, body);
-  if (answer) toast(`Moved ${answer.name} to the trash.`, { undo: () => undo(answer.entry) });
-}
+export const move = (ids, label) => change("examples/move", { ids, label });
 
 /** A menu of labels that acts when one is chosen. */
 export const labelMenu = (title, labels, act) =>
@@ -57,7 +44,7 @@ function render() {
     only && named(only.label),
     make("span", { class: "cut muted spacer", title: text }, text),
     labelMenu("Move to", others, (label) => move(ids, label)),
-    make("button", { onclick: () => remove("examples/remove", { ids }) }, icon("trash"), "Remove"),
+    make("button", { onclick: () => change("examples/remove", { ids }) }, icon("trash"), "Remove"),
     iconButton("close", "Clear the selection", () => select([])));
 }
 

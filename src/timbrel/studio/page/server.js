@@ -14,6 +14,9 @@ export const state = {
   centroids: [],
   recent: [],
   tagging: {},
+  finding: {},
+  recordings: [],
+  settings: { device: "", strictness: 0.5, recording: "sounds", theme: "" },
 };
 
 const watchers = new Map();
@@ -50,29 +53,34 @@ export function order(message) {
   if (state.connected) socket.send(JSON.stringify(message));
 }
 
-/** Gives the server's answer, or shows its complaint and gives null. */
-export async function post(path, body = {}) {
-  try {
-    const response = await fetch(path, {
-      method: "POST",
-      body: body instanceof Blob ? body : JSON.stringify(body),
-    });
-    if (response.ok) return await response.json();
-    toast(await response.text(), { problem: true });
-  } catch {
-    const cause = body instanceof Blob ? `Cannot send ${body.name}.` : "The studio did not answer.";
-    toast(cause, { problem: true });
-  }
-  return null;
+const complain = (text) => toast(text, { problem: true });
+
+/** Gives the server's answer, or hands its complaint to `refuse` and gives null. */
+function send(path, body, refuse, progress) {
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", path);
+    if (progress) request.upload.onprogress = ({ loaded }) => progress(loaded);
+    request.onloadend = () => {
+      if (request.status === 200) return resolve(JSON.parse(request.responseText));
+      refuse(request.responseText || (body.name ? `Cannot send ${body.name}.` : "The studio did not answer."));
+      resolve(null);
+    };
+    request.send(body);
+  });
 }
 
-export async function upload(path, file, query = {}) {
+export const post = (path, body = {}, refuse = complain) => send(path, JSON.stringify(body), refuse);
+
+/** `progress` gets the bytes sent so far. */
+export async function upload(path, file, query, { progress, refuse = complain }) {
   const limit = state.library.upload_limit;
-  if (file.size <= limit.bytes) {
-    return post(`${path}?${new URLSearchParams({ ...query, name: file.name })}`, file);
+  if (file.size > limit.bytes) {
+    refuse(`${file.name} is over the upload limit of ${limit.text}.`);
+    return null;
   }
-  toast(`${file.name} is over the upload limit of ${limit.text}.`, { problem: true });
-  return null;
+  progress(0);
+  return send(`${path}?${new URLSearchParams({ ...query, name: file.name })}`, file, refuse, progress);
 }
 
-on("problem", (text) => toast(text, { problem: true }));
+on("problem", complain);

@@ -28,7 +28,13 @@ let centroids = new Map();
 let webGl;
 
 const hasWebGl = () => (webGl ??= Boolean(make("canvas").getContext("webgl")));
-const placeOf = ({ sound }) => (view.learned ? places.get(sound) : measures.get(sound)?.axes);
+// Two labels make a space of one axis, so each label gets a row, over which its examples are spread.
+const isLine = () => view.learned && state.model.centroids.every(([, place]) => !place[1]);
+const rowOf = (label) => state.model.labels.length - 1 - state.model.labels.indexOf(label);
+const inRow = (place, label, height) => (place && isLine() ? [place[0], rowOf(label) + height, 0] : place);
+const placeOf = ({ sound, label }) => view.learned
+  ? inRow(places.get(sound), label, 0.1 + (0.4 * parseInt(sound.slice(0, 2), 16)) / 255)
+  : measures.get(sound)?.axes;
 
 function trace(points, options) {
   const [x, y, z] = view.axes.map((axis) => points.map((point) => point[axis]));
@@ -61,7 +67,7 @@ const centroidTrace = () =>
 /** The latest sound's point, then its nearest centroid's. Empty if there is none to show. */
 function landingPath() {
   const point = state.landing?.[view.learned ? "place" : "axes"];
-  return point ? [point, centroids.get(state.landing.nearest) ?? point] : [];
+  return point ? [inRow(point, state.landing.nearest, 0.3), centroids.get(state.landing.nearest) ?? point] : [];
 }
 
 const landingTrace = () =>
@@ -93,6 +99,7 @@ function layout() {
     title: { text: (view.learned ? LEARNED : CLASSIC)[axis], standoff: 6 },
     gridcolor, zeroline: false, showspikes: false, nticks: 6,
   }));
+  if (isLine()) Object.assign(yaxis, { title: { text: "a row for each label" }, showticklabels: false });
   const common = {
     ...baseLayout(),
     width: plot.clientWidth,
@@ -125,7 +132,9 @@ function clickPoint({ points: [point] }) {
 async function drawAll() {
   const placed = state.library.examples.filter(placeOf);
   const groups = Map.groupBy(placed, ({ label }) => label);
-  centroids = new Map(view.learned ? state.model.centroids : state.centroids);
+  centroids = new Map(view.learned
+    ? state.model.centroids.map(([label, place]) => [label, inRow(place, label, 0)])
+    : state.centroids);
   fill(byId("legend"),
     state.library.labels.filter((label) => groups.has(label)).map((label) => make("li", {}, named(label))),
     placed.length > 0 && make("li", { class: "muted" }, "◆ centroid"));

@@ -2,44 +2,42 @@
 
 import { byId } from "./dom.js";
 import { on, state } from "./server.js";
+import { BANDS, shade } from "./shades.js";
 import { colourOf } from "./theme.js";
 
 const SPAN_S = 8;
 const COLUMNS = 250; // The readings in that time.
-const ROWS = 64;
+const LINE_PX = 19;
 const FLOOR_DB = -90;
 const CEILING_DB = -20;
-const SHADES = [[12, 11, 29], [58, 28, 113], [170, 52, 122], [248, 133, 84], [253, 244, 190]];
 
 const canvas = byId("spectrogram");
-const strip = new OffscreenCanvas(COLUMNS, ROWS).getContext("2d", { willReadFrequently: true });
-const pixels = strip.createImageData(COLUMNS, ROWS);
+const strip = new OffscreenCanvas(COLUMNS, BANDS).getContext("2d", { willReadFrequently: true });
+const pixels = strip.createImageData(COLUMNS, BANDS);
 let marks = [];
 let now = 0;
 let frame = null;
 
-function shade(db) {
-  const share = Math.min(Math.max((db - FLOOR_DB) / (CEILING_DB - FLOOR_DB), 0), 0.999);
-  const position = share * (SHADES.length - 1);
-  const [low, high] = SHADES.slice(Math.floor(position));
-  return [...low.map((value, index) => value + (high[index] - value) * (position % 1)), 255];
-}
-
 function addColumn(bands) {
   // Shifting all pixels by one moves each row left; what wraps around is painted over.
   pixels.data.copyWithin(0, 4);
-  bands.forEach((db, band) => pixels.data.set(shade(db), 4 * ((ROWS - band) * COLUMNS - 1)));
+  bands.forEach((db, band) => pixels.data.set(
+    shade((db - FLOOR_DB) / (CEILING_DB - FLOOR_DB)), 4 * ((BANDS - band) * COLUMNS - 1)));
 }
 
-function drawMark(context, { label, start, end }, width, height) {
+/** A name takes the first line on which it is clear of those before it. `taken` is how far each is filled. */
+function drawMark(context, { label, start, end }, taken, width, height) {
   const [left, right] = [start, end ?? now].map((time) => width * (1 - (now - time) / SPAN_S));
-  const x = Math.max(left, 0);
+  const [x, length] = [Math.max(left, 0), context.measureText(label).width + 10];
   context.fillStyle = colourOf(label);
   context.fillRect(left, 0, 1.5, height);
   context.fillRect(left, height - 4, right - left, 4);
-  context.fillRect(x, 0, context.measureText(label).width + 10, 18);
+  const line = taken.findIndex((filled) => filled <= x);
+  if (line < 0) return;
+  taken[line] = x + length + 2;
+  context.fillRect(x, line * LINE_PX, length, LINE_PX - 1);
   context.fillStyle = "#fff";
-  context.fillText(label, x + 5, 13);
+  context.fillText(label, x + 5, line * LINE_PX + 13);
 }
 
 function draw() {
@@ -50,12 +48,13 @@ function draw() {
   canvas.height = height * devicePixelRatio;
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
-  context.fillStyle = `rgb(${SHADES[0]})`;
+  context.fillStyle = `rgb(${shade(0).slice(0, 3)})`;
   context.fillRect(0, 0, width, height);
   strip.putImageData(pixels, 0, 0);
   context.drawImage(strip.canvas, 0, 0, width, height);
   context.font = `600 12px ${getComputedStyle(canvas).fontFamily}`;
-  for (const mark of marks) drawMark(context, mark, width, height);
+  const taken = Array(Math.floor(height / LINE_PX) - 1).fill(0);
+  for (const mark of marks) drawMark(context, mark, taken, width, height);
 }
 
 on("readings", (readings) => {
@@ -67,7 +66,7 @@ on("readings", (readings) => {
 });
 on("event", (event) => {
   marks = marks.filter(({ label, start }) => label !== event.label || start !== event.start);
-  marks.push(event);
+  marks = [...marks, event].sort((a, b) => a.start - b.start);
 });
 on("microphone", ({ mode, device }) => {
   if (mode !== "listen" || device) return;

@@ -1,7 +1,7 @@
 // Tag: a long recording's sounds, on a timeline and in a table.
 
 import {
-  acceptDrops, byId, callout, chooseFiles, fill, icon, iconButton, make, noteItems,
+  acceptDrops, byId, callout, chooseFiles, fill, icon, iconButton, make, noteItems, roveFocus,
 } from "./dom.js";
 import { clock, count, duration, percent, roughClock } from "./format.js";
 import { baseLayout, CONFIG, followSize, loadPlotly, plain } from "./plotting.js";
@@ -9,30 +9,39 @@ import { on, post, state, upload } from "./server.js";
 import { play } from "./sounds.js";
 import { colourOf, named, themeColour } from "./theme.js";
 
-const EXPORTS = { csv: "CSV", audacity: "Audacity", raven: "Raven", jsonl: "JSON Lines" };
+const EXPORTS = { csv: "CSV", audacity: "Audacity", raven: "Raven", jsonl: "JSON Lines", midi: "MIDI" };
 const ROWS_A_PAGE = 200;
 const LANE_PX = 24;
 const WAVE_PX = 70;
 const AXIS_PX = 36;
+const LONGEST_LABEL = 48;
 
 const timeline = byId("timeline");
 let sending = null;
+let waiting = [];
 let rowLimit = ROWS_A_PAGE;
 
 const playSound = (index, node) => play(`recording/sounds/${index}?of=${state.tagging.id}`, node);
 
-async function send([file]) {
+/** One recording is shown at a time, so any others wait for a press of their button. */
+async function send([file, ...others]) {
   if (!file || !state.model) return;
-  sending = file.name;
+  if (sending) return waiting.push(file, ...others);
+  [sending, waiting] = [file.name, others];
   renderStatus();
-  await upload("recording", file);
+  const progress = (bytes) => byId("tag-status").querySelector("progress")?.setAttribute("value", bytes / file.size);
+  await upload("recording", file, {}, { progress });
   sending = null;
   renderStatus();
 }
 
 const chooseButton = (text, attributes = {}) =>
-  make("button", { ...attributes, onclick: () => chooseFiles(send, { multiple: false }) },
+  make("button", { ...attributes, onclick: () => chooseFiles(send, { multiple: true }) },
     icon("upload"), text);
+
+const nextButton = () => waiting.length > 0 &&
+  make("button", { class: "next", onclick: () => send(waiting) },
+    make("span", { class: "cut" }, `Next: ${waiting[0].name}`));
 
 const progressText = () => `Listened to ${roughClock(state.tagging.seconds)} so far`;
 
@@ -50,7 +59,8 @@ function status() {
       make("h2", {}, "Drop a long recording here"),
       make("p", {}, "Timbrel finds each taught sound in it. WAV, FLAC, MP3, M4A, OGG and more, " +
         `up to ${state.library?.upload_limit.text}. It stays on this computer.`),
-      chooseButton("Choose a recording", { class: "primary" }),
+      chooseButton("Choose a recording", { class: "primary", "data-key": "stop" }),
+      nextButton(),
       error && callout(error));
   }
   return [
@@ -61,7 +71,8 @@ function status() {
         make("button", { class: "primary", onclick: () => post("recording/again") }, "Tag with the new model"),
       Object.entries(EXPORTS).map(([format, title]) =>
         make("a", { class: "button", href: `recording/export/${format}`, download: "" }, icon("download"), title)),
-      chooseButton("Another recording")),
+      chooseButton("Another recording", { "data-key": "stop" }),
+      nextButton()),
     make("ul", { class: "notes" }, noteItems(notes)),
   ];
 }
@@ -81,15 +92,21 @@ function renderTable() {
       ({ currentTarget }) => playSound(index, currentTarget)),
     named(label), clock(start), duration(end - start), percent(confidence), `${Math.round(level_db)} dB`,
   ].map((cell) => make("td", {}, cell)));
-  const showMore = () => ((rowLimit += ROWS_A_PAGE), renderTable());
+  const showMore = () => {
+    rowLimit += ROWS_A_PAGE;
+    renderTable();
+    byId("tag-events").querySelectorAll("tbody button")[rowLimit - ROWS_A_PAGE].focus();
+  };
   fill(byId("tag-events"),
     make("table", {},
       make("thead", {}, make("tr", {},
         ["Play", "Label", "Start", "Length", "Confidence", "Level"].map((title) => make("th", {}, title)))),
       make("tbody", {}, sounds.slice(0, rowLimit).map(row))),
-    sounds.length > rowLimit &&
-      make("button", { "data-key": "more", onclick: showMore }, "Show more"));
+    sounds.length > rowLimit && make("button", { onclick: showMore }, "Show more"));
+  roveFocus(byId("tag-events").querySelector("tbody"));
 }
+
+const shortened = (label) => (label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label);
 
 function lane(label, sounds, position) {
   const color = colourOf(label);
@@ -129,8 +146,8 @@ async function drawTimeline() {
     xaxis: { range: [0, seconds], ticksuffix: " s", exponentformat: "none", gridcolor: themeColour("--well"), showgrid: true, zeroline: false },
     yaxis: {
       domain: [0, split], range: [lanes.length - 0.5, -0.5], fixedrange: true, zeroline: false,
-      tickvals: lanes.map((_, index) => index), ticktext: lanes.map(([label]) => plain(label)),
-      showgrid: false, ticklabelstandoff: 8,
+      tickvals: lanes.map((_, index) => index), ticktext: lanes.map(([label]) => plain(shortened(label))),
+      automargin: true, showgrid: false, ticklabelstandoff: 8,
     },
     yaxis2: { domain: [split, 1], range: [-110, 110], visible: false, fixedrange: true },
   }, { ...CONFIG, doubleClick: "reset" });

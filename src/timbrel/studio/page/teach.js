@@ -1,12 +1,14 @@
 // Teach: a card for each label, with its examples.
 
+import { addDropped, addFiles, addFolders } from "./adding.js";
+import { change, undo } from "./changes.js";
 import {
   acceptDrops, byId, chooseFiles, fill, icon, iconButton, make, noteItems, toast,
 } from "./dom.js";
 import { count } from "./format.js";
 import { record, stopMicrophone } from "./microphone.js";
-import { move, remove, select, selected, undo } from "./selection.js";
-import { on, post, state, upload } from "./server.js";
+import { move, select, selected } from "./selection.js";
+import { on, post, state } from "./server.js";
 import { exampleTile, playExample } from "./sounds.js";
 import { BACKGROUND, named } from "./theme.js";
 
@@ -18,12 +20,6 @@ const DRAGGED_EXAMPLES = "application/x-timbrel-examples";
 const tileLimits = new Map();
 const cards = new Map();
 let renaming = null;
-
-async function addFiles(label, files) {
-  let added = 0;
-  for (const file of files) added += (await upload("examples", file, { label })) ? 1 : 0;
-  if (added) toast(`Added ${count(added, "example")} to ${label}.`);
-}
 
 function clickTile(event, example, shown) {
   const ids = shown.map(({ id }) => id);
@@ -47,7 +43,7 @@ function pressTile(event, example) {
   if (event.key === "ArrowRight") next?.focus();
   if (event.key === "Delete" || event.key === "Backspace") {
     (next ?? previous)?.focus();
-    remove("examples/remove", { ids: actedOn(example) });
+    change("examples/remove", { ids: actedOn(example) });
   }
 }
 
@@ -55,7 +51,11 @@ function tiles(label, examples) {
   const limit = tileLimits.get(label) ?? FIRST_TILES;
   const shown = examples.length > limit + 1 ? examples.slice(-limit) : examples;
   const hidden = examples.length - shown.length;
-  const showMore = () => (tileLimits.set(label, limit + MORE_TILES), renderCard(label));
+  const showMore = () => {
+    tileLimits.set(label, limit + MORE_TILES);
+    renderCard(label);
+    cards.get(label).querySelector(".tiles button").focus();
+  };
   return make("div", { class: "tiles" },
     hidden > 0 && make("button",
       { class: "more quiet", "data-key": "more", title: "Show older examples", onclick: showMore },
@@ -72,6 +72,17 @@ function tiles(label, examples) {
     })));
 }
 
+async function rename(label, name) {
+  const answer = await change("labels/rename", { label, name });
+  if (answer?.exists) {
+    toast(`There is already a label named ${answer.exists}.`, {
+      verb: `Merge ${label} into it`,
+      act: () => change("labels/rename", { label, name, merge: true }),
+    });
+  }
+  return answer;
+}
+
 function startRenaming(label) {
   const finish = () => {
     if (renaming !== label) return;
@@ -83,10 +94,11 @@ function startRenaming(label) {
     "aria-label": `New name for ${label}`,
     "data-key": "rename",
     onblur: () => setTimeout(finish),
-    onkeydown: async ({ key }) => {
-      const name = input.value.trim();
+    onkeydown: async (event) => {
+      const [{ key }, name] = [event, input.value.trim()];
+      event.stopPropagation();
       if (key === "Escape" || (key === "Enter" && name === label)) finish();
-      else if (key === "Enter" && (await post("labels/rename", { label, name }))) finish();
+      else if (key === "Enter" && !event.repeat && (await rename(label, name))) finish();
     },
   });
   renaming = label;
@@ -96,6 +108,7 @@ function startRenaming(label) {
 }
 
 function hintFor(label, recording) {
+  if (recording && state.microphone.seconds) return "Talk, type and move about. It stops after a minute.";
   if (recording && state.microphone.take) return "Recording one take. Press Stop to keep it.";
   if (recording) return "Make the sound a few times, with a pause between. Each one lands here.";
   if (label === BACKGROUND) return "Optional: sounds to ignore, such as typing, talking or the room.";
@@ -123,7 +136,7 @@ function renderCard(label) {
       }, icon("upload"), "Add files"),
       iconButton("pencil", `Rename ${label}`, () => startRenaming(label),
         { "data-key": "rename", disabled: recording || label === BACKGROUND }),
-      iconButton("trash", `Remove ${label}`, () => remove("labels/remove", { label }),
+      iconButton("trash", `Remove ${label}`, () => change("labels/remove", { label }),
         { "data-key": "remove", disabled: recording || (label === BACKGROUND && !examples.length) })),
     tiles(label, examples),
     (recording || !examples.length) && make("p", { class: "muted" }, hintFor(label, recording)));
@@ -134,7 +147,7 @@ function newCard(label) {
   acceptDrops(card, (dropped) => {
     const ids = dropped.getData(DRAGGED_EXAMPLES);
     if (ids) move(ids.split(","), label);
-    else addFiles(label, [...dropped.files]);
+    else addDropped(label, dropped);
   });
   return card;
 }
@@ -159,25 +172,17 @@ function render({ labels, examples, notes, undo: last }) {
     }
     renderCard(label);
   });
-  focusNewCard();
-}
-
-// The answer to adding a label, and the library that has it, arrive in either order.
-let newLabel;
-function focusNewCard() {
-  if (!cards.has(newLabel)) return;
-  cards.get(newLabel).querySelector("[data-key=record]").focus();
-  newLabel = undefined;
 }
 
 byId("add-label").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const answer = await post("labels", { label: byId("new-label").value.trim() });
-  if (!answer) return;
+  // The field is emptied at once, and keeps the focus: the next name may be on its way.
+  const label = byId("new-label").value.trim();
   byId("new-label").value = "";
-  newLabel = answer.label;
-  focusNewCard();
+  byId("new-label").focus();
+  if (!(await post("labels", { label }))) byId("new-label").value ||= label;
 });
+acceptDrops(byId("teach"), addFolders);
 byId("undo").addEventListener("click", () => undo(state.library.undo.entry));
 
 on("library", render);

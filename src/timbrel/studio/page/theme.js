@@ -1,7 +1,7 @@
 // Light and dark, and a colour for each label.
 
 import { byId, icon, make } from "./dom.js";
-import { emit, on } from "./server.js";
+import { emit, on, post } from "./server.js";
 
 export const BACKGROUND = "_background";
 export const UNKNOWN = "unknown";
@@ -42,7 +42,11 @@ systemIsDark.addEventListener("change", () => emit("theme"));
 byId("theme").append(icon("theme"));
 byId("theme").addEventListener("click", () => {
   const dark = root.theme ? root.theme === "dark" : systemIsDark.matches;
-  root.theme = dark ? "light" : "dark";
+  post("settings", { theme: dark ? "light" : "dark" });
+});
+on("settings", ({ theme }) => {
+  if (theme === (root.theme ?? "")) return;
+  root.theme = theme;
   emit("theme");
 });
 on("library", ({ labels }) => labels.forEach(colourOf));

@@ -2,8 +2,9 @@
 
 import { confusionCard } from "./confusion.js";
 import { byId, callout, fill, icon, make, noteItems } from "./dom.js";
+import { expectationsCard } from "./expectations.js";
 import { count, duration, percent } from "./format.js";
-import { listen } from "./microphone.js";
+import { listen, recordRoom } from "./microphone.js";
 import { emit, on, post, state } from "./server.js";
 import { BACKGROUND } from "./theme.js";
 
@@ -17,9 +18,11 @@ function train() {
 
 function modelState() {
   if (state.training.stage) return [`${state.training.stage}…`, ""];
-  if (state.training.error) return ["Training failed", "bad"];
+  if (state.training.error) return [`Training failed${state.stale ? ": the model is old" : ""}`, "bad"];
   if (!state.model) return ["No model yet", ""];
-  return state.stale ? ["Model is older than the examples", "warn"] : ["Model is up to date", "good"];
+  if (state.stale) return ["Model is out of date", "warn"];
+  const missing = state.model.left_out;
+  return missing.length ? [`Model lacks ${missing.join(", ")}`, "warn"] : ["Model is up to date", "good"];
 }
 
 function renderProgress() {
@@ -27,7 +30,7 @@ function renderProgress() {
   const [text, tone] = modelState();
   byId("model-state").textContent = text;
   byId("model-state").className = `badge ${tone}`;
-  byId("model-state").title = error ?? "";
+  byId("model-state").title = error ?? text;
   byId("train-button").textContent = stage ? "Stop training" : state.model ? "Retrain" : "Train model";
   byId("train-button").disabled = !stage && !canTrain();
   byId("train-button").classList.toggle("primary", !stage && (!state.model || state.stale));
@@ -75,14 +78,23 @@ function invitation() {
     make("button", { class: "primary", onclick: act }, action));
 }
 
+function roomOffer() {
+  if (state.library.examples.some(({ label }) => label === BACKGROUND)) return null;
+  const { mode, seconds } = state.microphone;
+  return make("button", { class: "room", "data-key": "room", disabled: mode === "record", onclick: recordRoom },
+    icon("microphone"), seconds
+      ? "Recording for a minute: talk, type and move about"
+      : "Record a minute of your room, talking and typing");
+}
+
 function renderReport() {
   const { model } = state;
   document.body.classList.toggle("has-model", Boolean(model));
   if (state.tab !== "train" || !state.library) return;
   if (!model) return fill(byId("report"), !state.training.stage && invitation());
   fill(byId("report"),
-    state.stale && !state.training.error && make("p", { class: "callout" },
-      "The examples have changed since this model was trained. Retrain to take them in."),
+    state.stale && make("p", { class: "callout" },
+      "The examples or the options have changed since this model was trained. Retrain it."),
     figures(model),
     make("ul", { class: "notes" }, noteItems(model.notes)),
     make("div", { class: "card" },
@@ -91,14 +103,18 @@ function renderReport() {
         make("a", { class: "button", href: "model", download: "" }, icon("download"), "Download model"),
         make("button", { onclick: () => (emit("tab", "listen"), listen()) }, icon("microphone"), "Try it")),
       make("ul", { class: "advice" },
-        noteItems(model.advice.length ? model.advice : ["Nothing needs fixing. Try it live."]))),
+        noteItems(model.advice.length ? model.advice : ["Nothing needs fixing. Try it live."])),
+      roomOffer()),
+    expectationsCard({ ...model, by_strictness: state.by_strictness }),
     model.accuracy !== null && confusionCard(model));
 }
 
 byId("train-button").addEventListener("click", () =>
   state.training.stage ? post("train/stop") : train());
 on("library model stale training", renderProgress);
-on("library model stale tab", renderReport);
+on("library model stale tab by_strictness settings", renderReport);
+let wasRecording = false;
+on("microphone", ({ mode }) => wasRecording !== (wasRecording = mode === "record") && renderReport());
 
 let wasTraining = false;
 on("training", ({ stage }) => {
