@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import rendering
 
+from timbrel.audio.annotations import read_labels
+
 DATA = Path(sys.argv[1]) if len(sys.argv) == 3 else sys.exit(__doc__)
 HISS = DATA / "noise/room/bg_noise9.flac"
 RATE = 44100
@@ -187,6 +189,30 @@ def grooves(out: Path, kits: list[str], seed: int) -> None:
         )
 
 
+def field(out: Path, call: str) -> None:
+    """Five recordings give one example each. The rest, at one level, are the take."""
+    recordings = sorted((DATA / "birds").glob("*.opus"))
+    marks = {path: read_labels(path.with_suffix(".txt")) for path in recordings}
+    calls = {path: [mark for mark in marks[path] if mark.label == call] for path in recordings}
+    having = [path for path in recordings if calls[path]]
+    taught = having[:: len(having) // 5][:5]
+    task, parts, spans = out / f"field-{call.lower()}", [], []
+    for path in recordings:
+        samples = rendering.read(path, RATE)[0]
+        if path in taught:
+            mark = calls[path][len(calls[path]) // 2]
+            first, last = max(int((mark.start - 0.05) * RATE), 0), int((mark.end + 0.05) * RATE)
+            rendering.write(task / "train" / call / f"{path.stem}.flac", samples[first:last], RATE)
+            continue
+        at = sum(map(len, parts)) / RATE
+        for mark in marks[path]:
+            name = {call: call, "Unknown": "?"}.get(mark.label, "other")
+            spans.append((at + mark.start, at + mark.end, name))
+        from_an_end = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
+        parts.append(samples * 0.01 / samples.std() * np.minimum(from_an_end / (RATE // 20), 1))
+    rendering.write_take(task, np.concatenate(parts), RATE, spans)
+
+
 def main(out: Path) -> None:
     def of(name, *labels, **equal):
         chosen = [
@@ -209,6 +235,8 @@ def main(out: Path) -> None:
     for label in ("dog_bark", "baby_cry", "rooster", "person_sneeze", "clock_tick"):
         watch(out, label, [path for path, _ in of("esc10", label)], sources)
     grooves(out, ["BJA_Pacific", "ForzeeStereo", "GMRockKit", "Millo_MultiLayered2"], seed=3)
+    for call in (DATA / "birds/targets.lst").read_text().split():
+        field(out, call)
 
 
 if __name__ == "__main__":

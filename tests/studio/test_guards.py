@@ -1,7 +1,6 @@
 """Each guard, tried against a real studio on a scratch folder."""
 
 import asyncio
-import shutil
 from urllib.parse import urlencode
 
 import psutil
@@ -108,7 +107,7 @@ def test_no_address_leads_to_another_file(client, path):
 
 
 def test_a_link_does_not_lead_out_of_the_folder(client, tmp_path):
-    outside = shutil.copy(CLAP, tmp_path / "private.wav")
+    (outside := tmp_path / "private.wav").write_bytes(CLAP.read_bytes()[:-2] + b"xy")
     (client.folder / "linked").symlink_to(tmp_path)
     [example] = client.examples("linked")
     answers = [

@@ -160,7 +160,7 @@ def test_settings_typing_and_short_takes(kit, new_page, expect, folder, room):
         expect(microphone).to_have_text("Microphone off")
 
         page.get_by_label("Recording").select_option("take")
-        page.get_by_label("Input", exact=True).select_option("pulse")
+        page.locator("#device").select_option("pulse")
         page.get_by_label("Switch between light and dark").click()
         other = new_page(studio.address)
         expect(other.locator("html")).to_have_attribute("data-theme", "dark")
