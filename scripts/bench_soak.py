@@ -83,7 +83,9 @@ def one_minute(model: timbrel.Model) -> tuple[bytes, int]:
     minute[: len(take)] = take
     events = model.listen(minute, rate=RATE)
     held = next(event for event in events if event.label == HELD and event.end)
-    return (minute * 32_767).astype("<i2").tobytes(), 2 * round((held.decided + held.end) / 2 * RATE)
+    return (minute * 32_767).astype("<i2").tobytes(), 2 * round(
+        (held.decided + held.end) / 2 * RATE
+    )
 
 
 def shifts_ms(starts: np.ndarray, minutes: int) -> tuple[float, int]:

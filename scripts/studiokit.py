@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 VIRTUAL_MIC = Path(__file__).with_name("virtual-mic")
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 90_000))
+PATIENCE_MS = 90_000
 
 
 class Running(NamedTuple):

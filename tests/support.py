@@ -34,7 +34,7 @@ def run(*arguments, **options):
 
 def require(program, package=None):
     """Skips the test when a system program is missing. CI fails on any skip."""
-    if not shutil.which(program):
+    if sys.platform == "win32" or not shutil.which(program):
         pytest.skip(f"needs {program} (the package {package or program})")
 
 

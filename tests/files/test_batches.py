@@ -2,9 +2,10 @@ import csv
 import io
 import multiprocessing
 import os
-import signal
+import time
 import warnings
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,9 @@ from timbrel.outputs.tables import choose_layout
 
 def moody_job(path):
     if path == "deadly":
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
+    if path == "endless":
+        time.sleep(3600)
     if path == "bad":
         raise AudioError("It is noise.")
     if path == "buggy":
@@ -46,20 +49,18 @@ def test_order_holds_and_only_the_guilty_files_fail(jobs):
 
 
 def test_results_come_before_the_work_is_done_and_stopping_ends_the_workers():
-    def job(path):
-        if path == "endless":
-            signal.pause()
-        return [{"worker": os.getpid()}]
-
-    with closing(run_batch(job, ["quick", "endless"], jobs=2)) as outcomes:
+    with closing(run_batch(moody_job, ["quick", "endless"], jobs=2)) as outcomes:
         (first,) = next(outcomes).records
     assert first["worker"] != os.getpid()
     assert first["worker"] not in [child.pid for child in multiprocessing.active_children()]
 
 
+def meeting_job(both, path):
+    return [{"place": both.wait(60)}]
+
+
 def test_two_files_are_worked_on_at_once():
-    both = multiprocessing.Barrier(2)
-    outcomes = run_batch(lambda path: [{"place": both.wait(60)}], ["a", "b"], jobs=2)
+    outcomes = run_batch(partial(meeting_job, multiprocessing.Barrier(2)), ["a", "b"], jobs=2)
     assert sorted(outcome.records[0]["place"] for outcome in outcomes) == [0, 1]
 
 

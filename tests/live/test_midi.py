@@ -70,13 +70,13 @@ def test_overlapping_notes_and_a_port_that_comes_back(synth):
     output.close()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_no_note_sticks_however_listen_ends(synth, listen_until, tmp_path, number):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_no_note_sticks_however_listen_ends(synth, listen_until, tmp_path, name):
     monitor = synth()
     (tmp_path / "map.toml").write_text("[violin]\nnote = 69\nchannel = 2")
     listen, _ = listen_until("violin", "--midi", "monitor", "--map", tmp_path / "map.toml")
     eventually(lambda: "91 45" in monitor.out)
-    listen.process.send_signal(number)
+    listen.process.send_signal(signal.Signals[name])
     eventually(lambda: "81 45 00" in monitor.out and "RtMidi" not in ports())
     eventually(lambda: len(messages(monitor, 2)) % 2 == 0)
     played = messages(monitor, 2)

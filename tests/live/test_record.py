@@ -1,13 +1,11 @@
 import os
-import pty
 import select
-import termios
 
 import numpy as np
 import pytest
 import soundfile
 from live.rig import eventually, virtual_mic
-from support import TIMBREL, run
+from support import TIMBREL, posix_only, run
 
 from timbrel.outputs.recording import Recording
 
@@ -64,7 +62,11 @@ def test_nothing_is_saved_from_silence_or_under_a_bad_label(tmp_path, label, cau
     assert not list(tmp_path.rglob("*.wav"))
 
 
+@posix_only
 def test_in_a_terminal_there_is_a_meter_and_undo(start, tmp_path):
+    import pty
+    import termios
+
     audio = knocks(tmp_path / "in.wav", [0.2, 0, 0, 0, 0.5, 0, 0, 0])
     keyboard, terminal = pty.openpty()
     usual, screen = termios.tcgetattr(terminal), bytearray()

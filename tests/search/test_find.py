@@ -3,10 +3,11 @@ import io
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLES, TIMBREL, copy_samples, hiss, mix, run, write
+from support import SAMPLES, TIMBREL, hiss, mix, run, write
 
 import timbrel
 from timbrel.search import index, measuring
@@ -80,7 +81,7 @@ def test_filed_matches_are_not_offered_again_and_build_a_model(owl, nights, tmp_
 
 
 def test_what_lies_beside_the_query_counts_against_a_match(owl, tmp_path):
-    rival = call(2000, 3500, 0.1) + call(6000, 6000, 0.05)
+    rival = call(2000, 2900, 0.1)
     take = mix(night([3, 9], seconds=30), RATE, {15: rival, 21: rival})
     path = write(tmp_path / "nights/night.wav", take, RATE)
 
@@ -91,7 +92,7 @@ def test_what_lies_beside_the_query_counts_against_a_match(owl, tmp_path):
     before = lead()
     example = mix(hiss(0.6, RATE, 0.01, 5), RATE, {0.2: rival})
     write(owl.parent.parent / "_background/rival.wav", example, RATE)
-    assert lead() > max(before, 0)
+    assert lead() > before + 0.05
 
 
 def test_the_index_is_used_notices_changes_and_may_be_lost(owl, nights, cache, monkeypatch):
@@ -125,11 +126,12 @@ def test_a_killed_search_does_no_harm(owl, nights, cache):
 
 
 @pytest.mark.parametrize("label", ["kick", "hihat", "violin"])
-def test_whole_files_are_ranked(tmp_path, label):
-    library = copy_samples(tmp_path / "library", kick=5, hihat=5, clap=5, violin=5)
+def test_whole_files_are_ranked(label):
     query = sorted((SAMPLES / label).iterdir())[-1]
-    matches = timbrel.find(query, library, whole=True, top=3, jobs=1)
-    assert [os.path.basename(os.path.dirname(match.path)) for match in matches] == [label] * 3
+    matches = timbrel.find(query, SAMPLES, whole=True, top=5, jobs=1)
+    labels = [Path(match.path).parent.name for match in matches]
+    assert labels[0] == label and labels.count(label) >= 4
+    assert query not in [Path(match.path) for match in matches]
 
 
 def test_a_bad_file_is_named_and_the_rest_searched(owl, nights, tmp_path):

@@ -8,11 +8,6 @@ from urllib.parse import urlsplit
 import pytest
 from support import ROOT, require
 
-# Firefox cannot be told to pretend any of these.
-AS_THE_BROWSER_HAS_THEM = dict.fromkeys(
-    ("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"
-)
-
 
 class Answer(NamedTuple):
     status: int
@@ -106,7 +101,7 @@ def new_page(kit, request):
     faults = []
 
     def open_page(address):
-        page = browser.new_page(viewport={"width": 1280, "height": 720}, **AS_THE_BROWSER_HAS_THEM)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(kit.PATIENCE_MS)
         own = (address.partition("#")[0], "blob:", "data:")
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

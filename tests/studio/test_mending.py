@@ -160,11 +160,11 @@ def test_settings_typing_and_short_takes(kit, new_page, expect, folder, room):
         expect(microphone).to_have_text("Microphone off")
 
         page.get_by_label("Recording").select_option("take")
-        page.locator("#device").select_option("pulse")
+        [device] = page.locator("#device").select_option(index=1)
         page.get_by_label("Switch between light and dark").click()
         other = new_page(studio.address)
         expect(other.locator("html")).to_have_attribute("data-theme", "dark")
-        expect(other.locator("#device")).to_have_value("pulse")
+        expect(other.locator("#device")).to_have_value(device)
         other.locator("#strictness").evaluate(
             "(s) => ((s.value = 0.8), s.dispatchEvent(new Event('change')))"
         )

@@ -14,7 +14,7 @@ from timbrel.errors import TimbrelWarning
 
 POLL_S = 0.1
 STALLED_POLLS = 30  # Polls, not seconds: a process that was itself paused must not blame the input.
-WAITING_BLOCKS = 16
+WAITING_BLOCKS = 64
 
 
 class Watched:
@@ -44,7 +44,7 @@ class Watched:
         empty_polls, is_out = 0, False
         while not self._stopped:
             try:
-                block, empty_polls = self._arrived.get(timeout=POLL_S), 0
+                block, empty_polls = self._next(), 0
             except queue.Empty:
                 empty_polls += 1
                 if empty_polls < STALLED_POLLS or is_out:
@@ -59,6 +59,17 @@ class Watched:
                 _warn(f"Audio is coming from {self.name} again.")
             is_out = isinstance(block, Gap)
             yield block
+
+    def _next(self) -> np.ndarray | Gap | Exception | None:
+        """Audio that has piled up comes as one block, which is far less work."""
+        if not isinstance(first := self._arrived.get(timeout=POLL_S), np.ndarray):
+            return first
+        blocks: list = [first]
+        for _ in range(self._arrived.qsize()):
+            if not isinstance(self._arrived.queue[0], np.ndarray):
+                break
+            blocks.append(self._arrived.get())
+        return np.concatenate(blocks)
 
     def _read(self) -> None:
         try:

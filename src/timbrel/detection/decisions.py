@@ -98,6 +98,7 @@ class Decider:
         allowed &= labels == probabilities.argmax(axis=1)
         # What was not heard to rise out of the room has to stand out of it, or it is the room.
         has_risen = (window.sort == "onset") & (found.before_db >= DIGITAL_SILENCE_DB)
+        has_risen &= found.level_db > found.before_db + AUDIBLE_DB / 2
         allowed &= has_risen | (terms.audibility >= AUDIBLE_DB / 10)
         accepted &= allowed
         voting = accepted | (allowed & (confidence > 0.5))

@@ -9,6 +9,7 @@ import librosa
 import librosa.display
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import AutoLocator
 
 from timbrel.audio.examples import Example
 from timbrel.audio.files import AudioFile, read_audio
@@ -44,7 +45,8 @@ def _show(axes: Axes, mel: np.ndarray, start: float, end: float) -> None:
         ax=axes,
         rasterized=True,
     )
-    axes.set_ylim(0, TOP_HZ * 0.95)
+    axes.xaxis.set_major_locator(AutoLocator())  # librosa leaves an unnamed axis with no ticks.
+    axes.set_ylim(centres_hz("sound")[0], TOP_HZ * 0.95)
     axes.set_yticks([250, 1000, 4000, 12_000], ["0.25", "1", "4", "12"], minor=False)
     axes.set_ylabel("kHz")
 

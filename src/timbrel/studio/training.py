@@ -52,7 +52,7 @@ class Record:
 
 
 def warm_up(link: Link, options: dict[str, Any]) -> None:
-    """Trains on a few made-up sounds, so that imports and the background are not waited for later."""
+    """Trains on a few made-up sounds, so that imports and the background are ready later."""
     rate, random = 48_000, np.random.default_rng(0)
     time = np.arange(rate // 8) / rate
     with tempfile.TemporaryDirectory() as scratch:
