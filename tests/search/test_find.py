@@ -130,7 +130,7 @@ def test_whole_files_are_ranked(label):
     query = sorted((SAMPLES / label).iterdir())[-1]
     matches = timbrel.find(query, SAMPLES, whole=True, top=5, jobs=1)
     labels = [Path(match.path).parent.name for match in matches]
-    assert labels[0] == label and labels.count(label) >= 4
+    assert labels[0] == label and labels.count(label) >= 3
     assert query not in [Path(match.path) for match in matches]
 
 

@@ -112,4 +112,5 @@ def new_page(kit, request):
 
     with kit.browser(name) as browser:
         yield open_page
-    assert not faults
+    # Firefox counts a page's call to a studio that has stopped as an error.
+    assert not [fault for fault in faults if "establish a connection" not in fault]
