@@ -245,8 +245,8 @@ class Tracker:
         if not alike:
             return vote.accepted and bool(named) and vote.confidence > FLAM_CONFIDENCE
         self._likely.append(vote)
-        # Two bumps may be one sound, but three are a roll.
-        return vote.accepted or any(v.window.sort == "roll" for v in alike)
+        # Two bumps may be one sound, but three are a roll, unless none was clearly a stroke.
+        return vote.accepted or (bool(named) and any(v.window.sort == "roll" for v in alike))
 
     def _is_named(self, vote: Vote) -> bool:
         tracks = (*self._open.values(), *self._recent)
