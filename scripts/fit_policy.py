@@ -67,7 +67,7 @@ FIRST_GUESS = {
     **{("sets", ms): odds for ms, odds in {4: 3, 8: 1.5, 14: 0.5, 24: -0.4, 44: -0.2}.items()},
     ("sets", "roll_needed"): 3,
     ("sets", "pair_lead"): 3.5,
-    ("sets", "lasting_lead"): 1,
+    ("sets", "lasting_lead"): 2,
     ("sets", "set_odds"): 4,
 }
 FORMAT_1_GUESS = {

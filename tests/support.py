@@ -15,6 +15,8 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
 VIRTUAL_MIC = ROOT / "scripts" / "virtual-mic"
 TIMBREL = [sys.executable, "-m", "timbrel"]
+# In the words of POSIX, of Windows and of Wine.
+NO_SUCH_FILE = "(No such file|The system cannot find|File not found)"
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such thing")
 

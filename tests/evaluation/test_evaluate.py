@@ -11,7 +11,7 @@ import timbrel
 from timbrel.cli.demo import PERFORMANCE
 from timbrel.errors import DataError, TimbrelWarning
 
-ODD_LABEL = "[red]$hat$ <b>"
+ODD_LABEL = "[red]$hat$ &lt"
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,13 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import soundfile
 from support import ROOT, SAMPLES, run
 
+import timbrel
 from timbrel.cli.demo import PERFORMANCE
 
 
@@ -28,7 +30,7 @@ def test_the_demo_names_the_performance_and_its_advice_works(tmp_path):
     assert len(rows) == 14
     assert all(played == heard for played, heard in rows)
     assert "Named 14 of 14" in shown
-    assert str(SAMPLES) in shown
+    assert any(str(folder) in shown for folder in (SAMPLES, Path(timbrel.__path__[0], "samples")))
     assert not list(tmp_path.iterdir())
 
 

@@ -5,10 +5,10 @@ import os
 import time
 import warnings
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import pytest
+from live.rig import eventually
 
 from timbrel.batch.jobs import FindSounds, whole_sounds
 from timbrel.batch.results import ResultFile
@@ -55,13 +55,14 @@ def test_results_come_before_the_work_is_done_and_stopping_ends_the_workers():
     assert first["worker"] not in [child.pid for child in multiprocessing.active_children()]
 
 
-def meeting_job(both, path):
-    return [{"place": both.wait(60)}]
+def meeting_job(path):
+    Path(path).touch()
+    return [{"met": eventually(lambda: len(list(Path(path).parent.iterdir())) == 2)}]
 
 
-def test_two_files_are_worked_on_at_once():
-    outcomes = run_batch(partial(meeting_job, multiprocessing.Barrier(2)), ["a", "b"], jobs=2)
-    assert sorted(outcome.records[0]["place"] for outcome in outcomes) == [0, 1]
+def test_two_files_are_worked_on_at_once(tmp_path):
+    outcomes = run_batch(meeting_job, [str(tmp_path / name) for name in "ab"], jobs=2)
+    assert [outcome.records for outcome in outcomes] == [[{"met": True}]] * 2
 
 
 def test_overlapping_sounds_keep_the_order_of_their_starts():

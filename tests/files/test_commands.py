@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 import soundfile
-from support import ROOT, SAMPLES, TIMBREL, limited_to, posix_only, run
+from support import NO_SUCH_FILE, ROOT, SAMPLES, TIMBREL, limited_to, posix_only, run
 
 import timbrel
 from timbrel.audio.annotations import read_labels
@@ -50,7 +51,7 @@ def test_tag_names_each_file_in_order_and_goes_on_after_a_bad_one(model, model_p
     assert (kick["label"], short["label"]) == ("kick", "clap")
     assert kick["bass"] == pytest.approx(model.classify(KICK).bass, abs=1e-4)
     assert list(missing) == ["path", "error"]
-    assert "missing.wav: No such file" in done.stderr
+    assert re.search(f"missing.wav: {NO_SUCH_FILE}", done.stderr)
     assert done.stderr.count("short.wav is cut short") == 1
 
 

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from support import limited_to, posix_only, require
+from support import NO_SUCH_FILE, limited_to, posix_only, require
 
 from timbrel.audio import files
 from timbrel.audio.files import AudioFile, read_audio, reporting_progress, write_new_wav
@@ -135,7 +135,7 @@ def test_bad_samples_are_named_with_their_time(wav, value, name):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "No such file"),
+        (None, NO_SUCH_FILE),
         (b"", "empty"),
         (b"some notes\n" * 50, "not audio"),
         (files.wav_bytes(np.zeros(0), RATE), "no audio samples"),

@@ -6,7 +6,7 @@ import psutil
 import pytest
 import soundfile
 from live.rig import PERFORMANCE, eventually, parse_lines, timeless, virtual_mic
-from support import TIMBREL, run
+from support import TIMBREL, posix_only, run
 
 from timbrel.audio.annotations import read_labels
 
@@ -49,6 +49,7 @@ def test_file_and_standard_input_agree(model_path, performance_events, tmp_path)
     assert performance_events and all_ended(performance_events)
 
 
+@posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_event_needs_no_audio_past_its_decision_and_a_signal_ends_it(listen_until, number):
     listen, first = listen_until("violin")
@@ -67,6 +68,7 @@ def test_a_closed_pipe_ends_it_quietly(start, model_path):
     assert (listen.wait(), listen.err) == (0, "")
 
 
+@posix_only
 def test_a_signal_ends_it_although_nobody_reads_its_output(start, model_path, tmp_path):
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
