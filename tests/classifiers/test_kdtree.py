@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from timbrel import Point
 from timbrel.classifiers import KDTree
-from timbrel.classifiers.kdtree.build import LEAF_SIZE, build
+from timbrel.classifiers.kdtree.build import LEAF_SIZE, empty_layout, fill
 from timbrel.classifiers.kdtree.compiler import COMPILER
 from timbrel.classifiers.kdtree.descend import descend
 from timbrel.classifiers.kdtree.scan import Scan
@@ -51,9 +51,22 @@ def blank(queries, k):
     return np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
 
 
+def build(points, split, fill=None):
+    layout = empty_layout(*points.shape)
+    (fill or COMPILER.load().fill)(*layout, points, split == "cycle")
+    return layout
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("split", ["widest", "cycle"])
+def test_python_builds_the_same_tree_as_numba(shape, split):
+    points, _ = make(shape, 300, 3, seed=1)
+    np.testing.assert_equal(build(points, split, fill), build(points, split))
+
+
 @pytest.fixture(params=["before numba is loaded", "compiled"])
 def either_state(request, monkeypatch):
-    monkeypatch.setattr(COMPILER, "search", COMPILER.load() if "comp" in request.param else None)
+    monkeypatch.setattr(COMPILER, "loops", COMPILER.load() if "comp" in request.param else None)
     monkeypatch.setattr(COMPILER, "_spent_seconds", -math.inf)
 
 
@@ -65,7 +78,7 @@ def test_every_search_equals_brute_force_to_the_bit(shape, count, width, seed, s
     expected = brute_force(points, queries, k)
 
     compiled, scanned = blank(queries, k), blank(queries, k)
-    done, _ = COMPILER.load()(*build(points, split), queries, *compiled, math.inf, 0.0)
+    done, _ = COMPILER.load().descend(*build(points, split), queries, *compiled, math.inf, 0.0)
     Scan(points).search(queries, *scanned)
 
     assert done == len(queries)

@@ -7,6 +7,8 @@ from timbrel.errors import DataError
 
 # Beyond this, a sum of squared differences could overflow.
 LARGEST_VALUE = 1e150
+# One product is the cheapest look at an array, unless it is large enough to wake other threads.
+SMALL_SIZE = 5000
 
 
 def as_numbers(values: ArrayLike) -> np.ndarray:
@@ -18,7 +20,9 @@ def as_numbers(values: ArrayLike) -> np.ndarray:
         array = array.astype(np.float64, order="C", copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"Points must be real numbers, in dense, equal rows: {error}") from error
-    if array.size and not np.abs(array).max() <= LARGEST_VALUE:
+    if array.size <= SMALL_SIZE and np.vdot(array, array) < LARGEST_VALUE:
+        return array
+    if not (array.min() >= -LARGEST_VALUE and array.max() <= LARGEST_VALUE):
         place = np.argwhere(~(np.abs(array) <= LARGEST_VALUE))[0]
         raise DataError(
             f"Points cannot hold NaN, infinity or values beyond {LARGEST_VALUE:g}: "

@@ -1,4 +1,4 @@
-"""Splitting points at the median, a whole level of the tree at a time."""
+"""Splitting points at the median. Python can run `fill` as it stands, and numba can compile it."""
 
 from typing import Literal, NamedTuple
 
@@ -20,7 +20,10 @@ class Layout(NamedTuple):
     axes: np.ndarray
     """(branches,): the feature that each node splits on."""
     splits: np.ndarray
-    """(branches,): its median. Points to the left are at most this, those to the right at least."""
+    """(branches, 2): its highest value to the left, and that over which a search goes right.
+
+    They are the same unless all of a node's points have one value: the earliest rows lie left.
+    """
     boxes: np.ndarray
     """(nodes, 2, features): the lowest and highest values under each node."""
     first_rows: np.ndarray
@@ -31,72 +34,142 @@ class Layout(NamedTuple):
     """(leaves, LEAF_SIZE): the row that each slot holds."""
 
 
-def build(points: np.ndarray, rule: SplitRule) -> Layout:
-    count, width = points.shape
-    depth = ((count - 1) // LEAF_SIZE).bit_length()
-    leaf_count = 1 << depth
-    # Fillers give all nodes of a level one size, so that a level is a matrix with a node a row.
-    filler_count = -count % leaf_count
-    columns = np.empty((width, count + filler_count))
-    columns[:, :count] = points.T
+def empty_layout(count: int, width: int) -> Layout:
+    leaves = 1 << ((count - 1) // LEAF_SIZE).bit_length()
+    return Layout(
+        np.zeros(leaves, np.uint32),
+        np.zeros((leaves, 2)),
+        np.zeros((2 * leaves, 2, width)),
+        np.zeros(2 * leaves, np.int64),
+        np.empty((leaves, width, LEAF_SIZE)),
+        np.empty((leaves, LEAF_SIZE), np.int64),
+    )
 
-    axes, splits = np.zeros(leaf_count, dtype=np.uint32), np.zeros(leaf_count)
-    rows = np.arange(count + filler_count).reshape(1, -1)
-    cells = np.array([[columns[:, :count].min(axis=1), columns[:, :count].max(axis=1)]])
-    for level in range(depth):
-        # Half of a node's fillers go each way, which leaves the median where it was.
-        columns[:, count:] = np.where(np.arange(filler_count) >> level & 1, np.inf, -np.inf)
-        if rule == "widest":
-            axis = (cells[:, 1] - cells[:, 0]).argmax(axis=1)
-        else:
-            axis = np.full(len(rows), level % width)
-        rows, median = _halve(columns, rows, axis)
-        cells = _cut(cells, axis, median)
-        axes[1 << level : 2 << level], splits[1 << level : 2 << level] = axis, median
 
-    slots = np.full((leaf_count, LEAF_SIZE), count)
-    slots[:, : rows.shape[1]] = rows.clip(max=count)
-    return Layout(axes, splits, *_fill_leaves(points, slots), slots)
+def fill(
+    axes: np.ndarray,
+    splits: np.ndarray,
+    boxes: np.ndarray,
+    first_rows: np.ndarray,
+    leaves: np.ndarray,
+    rows: np.ndarray,
+    points: np.ndarray,
+    cycle: bool,
+) -> None:
+    """Fills the `Layout` that its first six arguments are. Equal points stay in order of rows."""
+    (count, width), leaf_count = points.shape, len(leaves)
+    order, spare = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    values, kept = np.empty(count), np.empty(count)
+    for row in range(count):
+        order[row] = row
+    # On the way down, a node's box is the region of space that belongs to it.
+    _enclose(boxes, 1, points, order)
+    stops = np.empty(2 * leaf_count, np.int64)
+    node, level, start, stops[1] = 1, 0, 0, count
+    while node:
+        own = order[start : stops[node]]
+        if node < leaf_count:
+            axis = level % width if cycle else _widest(boxes, node)
+            for place in range(len(own)):
+                kept[place] = values[place] = points[own[place], axis]
+            median, ties = _median(kept, len(own))
+            _halve(own, values, median, ties, spare)
+            _cut(boxes, node, axis, median)
+            stops[2 * node], stops[2 * node + 1] = start + len(own) // 2, stops[node]
+            axes[node], node, level = axis, 2 * node, level + 1
+            continue
+        _fill_leaf(leaves, rows, node - leaf_count, points, own)
+        _enclose(boxes, node, points, own)
+        first_rows[node], start = own[0], stops[node]
+        # A right child is the last of its parent, whose box can now shrink to its points.
+        while node % 2 and node > 1:
+            node, level = node // 2, level - 1
+            first_rows[node] = min(first_rows[2 * node], first_rows[2 * node + 1])
+            _join(boxes, splits, node, axes[node])
+        node = node + 1 if node > 1 else 0
+
+
+def _widest(boxes: np.ndarray, node: int) -> int:
+    widest, most = 0, 0.0
+    for axis in range(boxes.shape[2]):
+        extent = boxes[node, 1, axis] - boxes[node, 0, axis]
+        if extent > most:
+            widest, most = axis, extent
+    return widest
+
+
+# A processor would guess a branch on a value wrong half the time. So the next two functions write
+# each value whether or not it is wanted there, and move on only if it is. Their counters are
+# unsigned, which spares each look-up a test for a negative index.
+
+
+def _median(values: np.ndarray, size: int) -> tuple[float, int]:
+    """By quickselect, which spoils `values`. Also how many equal to it are in the lower half."""
+    rank = size // 2
+    while True:
+        a, b, c = values[size // 4], values[size // 2], values[3 * size // 4]
+        pivot, under, over = max(min(a, b), min(max(a, b), c)), 0, 0
+        for place in range(size):
+            under += values[place] < pivot
+            over += values[place] > pivot
+        if under <= rank < size - over:
+            return pivot, rank - under
+        sign, kept = 1.0 if rank < under else -1.0, np.uint64(0)
+        for place in range(size):
+            values[kept] = value = values[place]
+            kept += np.uint64(sign * value < sign * pivot)
+        rank, size = (rank, under) if rank < under else (rank - (size - over), over)
 
 
 def _halve(
-    columns: np.ndarray, rows: np.ndarray, axis: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Splits each node's rows into the lower and the upper half along its axis."""
-    nodes, size = rows.shape
-    values = columns.take(rows + axis[:, None] * columns.shape[1])
-    order = values.argpartition(size // 2, axis=1)
-    order += np.arange(0, rows.size, size)[:, None]
-    return rows.take(order).reshape(2 * nodes, -1), values.take(order[:, size // 2])
+    own: np.ndarray, values: np.ndarray, median: float, ties: int, spare: np.ndarray
+) -> None:
+    """Moves the lower half of the rows to the front, keeping the order within each half."""
+    lower, last_tie = np.uint64(0), 0
+    while ties:
+        ties -= values[last_tie] == median
+        last_tie += 1
+    for place in range(len(own)):
+        own[lower] = spare[np.uint64(place) - lower] = own[place]
+        lower += np.uint64(values[place] <= median if place < last_tie else values[place] < median)
+    upper = own[len(own) // 2 :]
+    for place in range(len(upper)):
+        upper[place] = spare[place]
 
 
-def _cut(cells: np.ndarray, axis: np.ndarray, median: np.ndarray) -> np.ndarray:
-    """The regions of space that belong to each node's two children."""
-    left = 2 * np.arange(len(cells))
-    children = cells.repeat(2, axis=0)
-    children[left, 1, axis] = children[left + 1, 0, axis] = median
-    return children
+def _cut(boxes: np.ndarray, node: int, axis: int, median: float) -> None:
+    for end in range(2):
+        for each in range(boxes.shape[2]):
+            boxes[2 * node, end, each] = boxes[2 * node + 1, end, each] = boxes[node, end, each]
+    boxes[2 * node, 1, axis] = boxes[2 * node + 1, 0, axis] = median
 
 
-def _fill_leaves(
-    points: np.ndarray, slots: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `boxes`, `first_rows` and `leaves` of a layout."""
-    leaf_count = len(slots)
-    first_rows = np.zeros(2 * leaf_count, dtype=np.int64)
-    first_rows[leaf_count:] = slots.min(axis=1)
-    spare = (slots == len(points)).T
-    # Until the boxes are measured, a spare slot repeats one of its leaf's points.
-    by_slot = points.take(np.where(spare, first_rows[leaf_count:], slots.T), axis=0)
-    boxes = np.zeros((2 * leaf_count, 2, points.shape[1]))
-    boxes[leaf_count:, 0], boxes[leaf_count:, 1] = by_slot.min(axis=0), by_slot.max(axis=0)
-    by_slot[spare] = np.inf
+def _enclose(boxes: np.ndarray, node: int, points: np.ndarray, own: np.ndarray) -> None:
+    for axis in range(points.shape[1]):
+        low = high = points[own[0], axis]
+        for place in range(len(own)):
+            low, high = min(low, points[own[place], axis]), max(high, points[own[place], axis])
+        boxes[node, 0, axis], boxes[node, 1, axis] = low, high
 
-    size = leaf_count
-    while size := size // 2:
-        parents = slice(size, 2 * size)
-        left, right = slice(2 * size, 4 * size, 2), slice(2 * size + 1, 4 * size, 2)
-        boxes[parents, 0] = np.minimum(boxes[left, 0], boxes[right, 0])
-        boxes[parents, 1] = np.maximum(boxes[left, 1], boxes[right, 1])
-        first_rows[parents] = np.minimum(first_rows[left], first_rows[right])
-    return boxes, first_rows, np.ascontiguousarray(by_slot.transpose(1, 2, 0))
+
+def _fill_leaf(
+    leaves: np.ndarray, rows: np.ndarray, leaf: int, points: np.ndarray, own: np.ndarray
+) -> None:
+    for slot in range(LEAF_SIZE):
+        rows[leaf, slot] = own[slot] if slot < len(own) else len(points)
+    for axis in range(points.shape[1]):
+        for slot in range(LEAF_SIZE):
+            leaves[leaf, axis, slot] = points[own[slot], axis] if slot < len(own) else np.inf
+
+
+def _join(boxes: np.ndarray, splits: np.ndarray, node: int, axis: int) -> None:
+    for each in range(boxes.shape[2]):
+        boxes[node, 0, each] = min(boxes[2 * node, 0, each], boxes[2 * node + 1, 0, each])
+        boxes[node, 1, each] = max(boxes[2 * node, 1, each], boxes[2 * node + 1, 1, each])
+    splits[node, 0] = splits[node, 1] = boxes[2 * node, 1, axis]
+    if boxes[node, 0, axis] == boxes[node, 1, axis]:
+        splits[node, 1] = np.inf
+
+
+STEPS = _widest, _median, _halve, _cut, _enclose, _fill_leaf, _join
+"""What `fill` calls, which numba has to be told of."""

@@ -7,8 +7,11 @@ import numpy as np
 
 # One sibling waits for each level, and no tree that fits in memory is this deep.
 MAX_DEPTH = 64
+TOGETHER = 16
 # Farther than any point, but nearer than the infinity in a leaf's spare slots.
 FAR = float(np.finfo(np.float64).max)
+# Only from a value nearer to zero can another differ by so little that the square is 0.
+SMALL = 1e-140
 NO_ROW = int(np.iinfo(np.int64).max)
 
 
@@ -43,11 +46,27 @@ def descend(
     # Positive floats sort as their bits do, and a minimum of integers can be vectorised.
     square_bits = squares.view(np.int64)
 
+    # Each step down waits for the one before, so several queries find their own leaves together.
+    homes, depth = np.ones(TOGETHER, np.uint32), 0
+    while 1 << depth < leaf_count:
+        depth += 1
+
     for query in range(len(queries)):
+        if query % TOGETHER == 0:
+            some = queries[query : query + TOGETHER]
+            for level in range(depth):
+                for one in range(len(some)):
+                    node = homes[one] if level else np.uint32(1)
+                    homes[one] = 2 * node + (some[one, axes[node]] > splits[node, 1])
         credit += credit_per_query
         # The k-th best so far. To count, a point must be nearer, or as near and in an earlier row.
         reach, reach_row, found = FAR, NO_ROW, 0
-        waiting[0], waiting_squares[0], top = 1, 0.0, 1
+        node, top = homes[query % TOGETHER], depth + 1
+        waiting[depth], waiting_squares[depth] = node, 0.0
+        for level in range(depth - 1, -1, -1):
+            waiting[level], node = node ^ 1, np.uint32(node >> 1)
+            gap = queries[query, axes[node]] - splits[node, 0]
+            waiting_squares[level] = gap * gap
         while top > 0:
             # Take the latest branch not taken, unless its splitting plane is out of reach ...
             top -= 1
@@ -65,8 +84,9 @@ def descend(
 
             # Descend to a leaf on the query's side of each split, noting the other side.
             while node < leaf_count:
-                gap = queries[query, axes[node]] - splits[node]
-                node = np.uint32(2 * node + (gap > 0))
+                value = queries[query, axes[node]]
+                gap = value - splits[node, 0]
+                node = np.uint32(2 * node + (value > splits[node, 1]))
                 waiting[top], waiting_squares[top] = node ^ 1, gap * gap
                 top += 1
             leaf = np.uint32(node - leaf_count)
@@ -109,4 +129,12 @@ def descend(
                 if taken < k - 1:
                     for slot in range(leaf_size):
                         squares[slot] = np.inf if rows[leaf, slot] == row else squares[slot]
+
+            # Equal points lie in the order of their rows: once k equal the query, no other can win.
+            if reach == 0:
+                is_equal = True
+                for axis in range(width):
+                    is_equal &= abs(queries[query, axis]) > SMALL
+                if is_equal:
+                    break
     return len(queries), credit

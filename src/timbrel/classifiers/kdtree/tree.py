@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from timbrel.classifiers.checks import as_matrix, as_numbers, check_k, check_width
-from timbrel.classifiers.kdtree.build import Layout, SplitRule, build
+from timbrel.classifiers.kdtree.build import Layout, SplitRule, empty_layout, fill
 from timbrel.classifiers.kdtree.compiler import COMPILER, LOADING_SECONDS
 from timbrel.classifiers.kdtree.descend import descend
 from timbrel.classifiers.kdtree.scan import Scan
@@ -20,6 +20,8 @@ from timbrel.errors import DataError
 SCAN_SECONDS = 8e-9
 # What Python takes to visit a leaf, and on top of that for each feature.
 LEAF_SECONDS, FEATURE_SECONDS = 6e-5, 8e-6
+# The same for each point, and each feature or pass over it, in building.
+STEP_SECONDS = 1e-6
 # Calls with fewer pairs of query and point than this are never charged for: a live stream makes
 # them for hours, and must not stall one day to load the compiler.
 FREE_PAIRS = 200_000
@@ -48,11 +50,13 @@ class KDTree:
         self.data = as_matrix(matrix).copy()
         """The points, (rows, features), as a read-only float64 copy."""
         self.data.flags.writeable = False
-        self._layout = build(self.data, split)
+        self._split = split
+        if COMPILER.loops:
+            self._layout = self._build()
 
     @staticmethod
     def warm_up() -> None:
-        """Loads the compiled search now, for all trees, instead of when a job calls for it."""
+        """Loads the compiled loops now, for all trees, instead of when a job calls for it."""
         COMPILER.load()
 
     @property
@@ -66,16 +70,16 @@ class KDTree:
         width = self.data.shape[1]
         if given.shape not in ((width,), (1, width)):
             raise DataError(f"Expected one point of {width} features, not shape {given.shape}.")
-        squares, rows = self._no_neighbours(1, 1)
-        job = (*self._layout, given.reshape(1, width), squares, rows)
+        rows = np.empty((1, 1), np.int64)
+        job = (*self._layout, given.reshape(1, width), np.empty((1, 1)), rows)
         done = 0
-        if COMPILER.search is None:
+        if COMPILER.loops is None:
             leaf_seconds = LEAF_SECONDS + FEATURE_SECONDS * width
             done, credit = descend(*job, LOADING_SECONDS / leaf_seconds, 0.0)
             COMPILER.charge(LOADING_SECONDS - credit * leaf_seconds)
         if not done:
-            COMPILER.load()(*job, math.inf, 0.0)
-        return self.data[rows[0, 0]].copy()
+            COMPILER.load().descend(*job, math.inf, 0.0)
+        return self.data[rows.item()].copy()
 
     def query(self, vectors: ArrayLike, k: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The distances and row numbers of the k nearest points to each vector, nearest first.
@@ -87,15 +91,16 @@ class KDTree:
         given = as_numbers(vectors)
         check_width(given, self.data.shape[1])
         queries = given.reshape(-1, given.shape[-1])
-        squares, rows = self._no_neighbours(len(queries), k)
+        squares = np.full((len(queries), k), np.inf)
+        rows = np.full(squares.shape, len(self), dtype=np.int64)
 
         if (pairs := len(queries) * len(self)) > FREE_PAIRS:
             COMPILER.charge(pairs * SCAN_SECONDS)
         done = 0
-        if COMPILER.search is not None and k <= LARGEST_USEFUL_K:
+        if COMPILER.loops and k <= LARGEST_USEFUL_K:
             job = (*self._layout, queries, squares, rows)
             useful_leaves = USEFUL_SHARE * len(self._layout.leaves) + CHEAP_LEAVES
-            done, _ = COMPILER.search(*job, GRACE_QUERIES * useful_leaves, useful_leaves)
+            done, _ = COMPILER.loops.descend(*job, GRACE_QUERIES * useful_leaves, useful_leaves)
         if done < len(queries):
             self._scan.search(queries[done:], squares[done:], rows[done:])
 
@@ -103,11 +108,23 @@ class KDTree:
         return np.sqrt(squares).reshape(shape)[()], rows.reshape(shape)[()]
 
     @cached_property
+    def _layout(self) -> Layout:
+        """Without numba, building waits until something descends: a scan needs no tree."""
+        COMPILER.charge(
+            len(self) * (self.data.shape[1] + 3 * len(self).bit_length()) * STEP_SECONDS
+        )
+        return self._build()
+
+    def _build(self) -> Layout:
+        layout = empty_layout(*self.data.shape)
+        (COMPILER.loops.fill if COMPILER.loops else fill)(
+            *layout, self.data, self._split == "cycle"
+        )
+        return layout
+
+    @cached_property
     def _scan(self) -> Scan:
         return Scan(self.data)
-
-    def _no_neighbours(self, count: int, k: int) -> tuple[np.ndarray, np.ndarray]:
-        return np.full((count, k), np.inf), np.full((count, k), len(self), dtype=np.int64)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -136,7 +153,9 @@ class Node:
     @property
     def split(self) -> float | None:
         """The median of that feature: of two middle values, the higher."""
-        return None if self.is_leaf else float(self._layout.splits[self._number])
+        if self.is_leaf:
+            return None
+        return float(self._layout.boxes[2 * self._number + 1, 0, self.axis])
 
     @property
     def left(self) -> "Node | None":
