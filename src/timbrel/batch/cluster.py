@@ -1,26 +1,29 @@
-"""Doing a batch on a Dask cluster."""
+"""Sharing some work on a Dask cluster."""
 
 import logging
 import warnings
-from pathlib import Path
+from collections.abc import Callable
+from concurrent.futures import Future
+from operator import call
+from typing import Generic
 
-from timbrel.batch.chunks import Outcome, do_chunk
-from timbrel.batch.jobs import Job
-from timbrel.batch.workers import Pending
+from timbrel.batch.workers import Done, Task
 from timbrel.errors import TimbrelError, TimbrelWarning, import_extra
 
 CONNECT_TIMEOUT_S = 10
 
 
-class ClusterWorkers:
+class ClusterWorkers(Generic[Task, Done]):
     """The workers of a Dask scheduler, which see the files under the same paths."""
 
-    def __init__(self, job: Job, address: str) -> None:
+    def __init__(self, work: Callable[[Task], Done], address: str) -> None:
         self._dask = import_extra("distributed", "cluster")
         # Dask logs a lost connection with tracebacks; here it becomes one error.
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
+        # A stretch of audio is more than Dask expects a task to hold.
+        warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
         try:
             self._client = self._dask.Client(
                 address, timeout=CONNECT_TIMEOUT_S, set_as_default=False
@@ -31,20 +34,20 @@ class ClusterWorkers:
         if not self._count:
             warnings.warn(f"Waiting for a worker to join {address}.", TimbrelWarning, stacklevel=2)
         # As a task's result the model is sent once, and is made again if its worker dies.
-        self._job = self._client.submit(_same, job, pure=False)
+        self._work = self._client.submit(_same, work, pure=False)
         self._executor = self._client.get_executor(pure=False)
 
     def count(self) -> int:
         # Twice the workers hides the network's delay, and lets a cluster that scales see demand.
         return 2 * max(self._count, 1)
 
-    def submit(self, paths: list[str]) -> Pending:
+    def submit(self, task: Task) -> Future:
         try:
-            return self._executor.submit(do_chunk, self._job, paths, str(Path.cwd()))
+            return self._executor.submit(call, self._work, task)
         except Exception as error:
             raise self._failure(error) from error
 
-    def result(self, pending: Pending) -> list[Outcome] | None:
+    def result(self, pending: Future) -> Done | None:
         try:
             return pending.result()
         except self._dask.KilledWorker:
@@ -62,5 +65,5 @@ class ClusterWorkers:
         self._client.close()
 
 
-def _same(job: Job) -> Job:
-    return job
+def _same(work: Callable) -> Callable:
+    return work

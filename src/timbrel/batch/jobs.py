@@ -3,17 +3,20 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from timbrel.audio.files import AudioFile
+from timbrel.batch.stretches import FindCandidates, hear_on
 from timbrel.events import Event
 from timbrel.features.recipe import Recipe, axis_names
+from timbrel.model.listening import events_of
 from timbrel.model.measuring import measure
 from timbrel.outputs.patterns import Patterns
 from timbrel.outputs.records import Record, result_record, sound_record
 from timbrel.outputs.rules import Rule
 
 if TYPE_CHECKING:
+    from timbrel.batch.workers import Workers
     from timbrel.model.model import Model
 
 Job = Callable[[str], Iterable[Record]]
@@ -44,9 +47,20 @@ class FindSounds:
 
     columns = ("path", "label", "start", "end", "decided", "confidence", "level_db")
 
-    def __call__(self, path: str) -> Iterator[Record]:
-        with AudioFile(path, self.options.get("channel")) as file:
-            events = self.model.listen(file, **self.options)
+    @property
+    def finding(self) -> FindCandidates:
+        detector = self.model.live_detector()
+        return FindCandidates(detector.recipe, detector.windows)
+
+    def __call__(self, path: str, workers: "Workers | None" = None) -> Iterator[Record]:
+        """`workers` share the work, if they are given. They were started for `finding`."""
+        options = self.options.copy()
+        with AudioFile(path, options.pop("channel", None)) as file:
+            blocks, listener = self.model.ready_for(file, **options)
+            if workers:
+                events = hear_on(workers, self.finding, cast(Iterator, blocks), listener)
+            else:
+                events = events_of(file, blocks, listener)
             if self.rules:
                 events = Patterns(self.rules, self.model.end_lags_s).apply(events)
             for sound in whole_sounds(events):

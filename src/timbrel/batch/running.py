@@ -1,19 +1,23 @@
 """Doing a job to many files at once, with the results in the order of the files."""
 
+import os
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
-from timbrel.batch.chunks import Outcome, attempt, into_chunks
-from timbrel.batch.jobs import Job
+from timbrel.batch.chunks import Outcome, attempt, do_chunk, into_chunks
+from timbrel.batch.jobs import FindSounds, Job
+from timbrel.batch.parts import parts_of
+from timbrel.batch.stretches import MOST_WORKERS, STRETCH_SECONDS
 from timbrel.errors import TimbrelWarning
 from timbrel.outputs.records import error_record
 from timbrel.processes import usable_cores
 
 if TYPE_CHECKING:
-    from timbrel.batch.workers import Pending, Workers
+    from timbrel.batch.workers import Workers
 
 QUEUED_PER_WORKER = 3  # Enough that no worker waits while results are being written.
 HELD_PER_WORKER = 16  # Chunks that may finish ahead of a slow file. This bounds the memory.
@@ -24,31 +28,37 @@ def run_batch(
 ) -> Generator[Outcome, None, None]:
     """Each file's outcome, as soon as it and all before it are done.
 
-    A lone file is done in this process, and its records come while it is being read.
+    A lone file is read in this process, and its records come while it is being read.
     """
+    cores = jobs or usable_cores()
+    is_shared = len(paths) == 1 and (cluster or cores > 1)
+    if is_shared and isinstance(job, FindSounds) and parts_of(paths[0], STRETCH_SECONDS)[2:]:
+        with closing(_start(job.finding, min(cores, MOST_WORKERS), cluster)) as workers:
+            yield Outcome(paths[0], attempt(partial(job, workers=workers), paths[0]))
+        return
     if len(paths) <= 1 and not cluster:
         yield from (Outcome(path, attempt(job, path)) for path in paths)
         return
-    from timbrel.batch.cluster import ClusterWorkers
-    from timbrel.batch.workers import LocalWorkers
-
-    workers: Workers
-    if cluster:
-        workers = ClusterWorkers(job, cluster)
-    else:
-        workers = LocalWorkers(job, min(jobs or usable_cores(), len(paths)))
-    with closing(workers):
+    work = partial(do_chunk, job, base=os.getcwd() if cluster else "")  # noqa: PTH109
+    with closing(_start(work, min(cores, len(paths)), cluster)) as workers:
         for outcome in _in_order(workers, paths):
             for message in outcome.warnings:
                 warnings.warn(message, TimbrelWarning, stacklevel=2)
             yield outcome
 
 
+def _start(work: Callable, cores: int, cluster: str | None) -> "Workers":
+    from timbrel.batch.cluster import ClusterWorkers
+    from timbrel.batch.workers import LocalWorkers
+
+    return ClusterWorkers(work, cluster) if cluster else LocalWorkers(work, cores)
+
+
 def _in_order(workers: "Workers", paths: Sequence[str]) -> Iterator[Outcome]:
-    from concurrent.futures import FIRST_COMPLETED, wait
+    from concurrent.futures import FIRST_COMPLETED, Future, wait
 
     chunks = into_chunks(paths, workers.count())
-    window: deque[tuple[list[str], Pending]] = deque()
+    window: deque[tuple[list[str], Future]] = deque()
     while True:
         busy = [pending for _, pending in window if not pending.done()]
         while (

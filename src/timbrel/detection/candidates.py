@@ -21,6 +21,9 @@ ONSET_WINDOWS_MS = (4, 8, 14, 24, 44, 80)
 STEP_MS = 32
 # A window is looked at when a sound is in its middle, and at least this often.
 LOOK_EVERY_MS = 256
+# It is also looked at each time this has passed, where frames fall on a whole sample at any rate.
+# A finder that starts at such a time soon finds just what one does that has heard everything.
+IN_STEP_MS = 4000
 # The noise floor is the quietest moment in this long.
 FLOOR_MEMORY_MS = 8000
 # Under the last bit of a 16-bit file: a stream that has not begun, or a noise gate.
@@ -210,7 +213,8 @@ class Finder:
             zip(held, held[1:], held[2:], strict=False), first + 1
         ):
             centred = earlier < last > now
-            if centred or step * STEP_MS >= self._looked[window] + LOOK_EVERY_MS:
+            is_due = step * STEP_MS >= self._looked[window] + LOOK_EVERY_MS
+            if centred or is_due or step * STEP_MS % IN_STEP_MS == 0:
                 self._looked[window] = step * STEP_MS
                 looks.append((step * STEP_MS, centred))
         return looks

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -50,9 +51,10 @@ class _Run:
         detector: Detector,
         settings: Settings,
         offset: int,
+        finder: Finder | None = None,
     ) -> None:
         self._rate, self._labels, self._settings, self.offset = rate, labels, settings, offset
-        self._finder = Finder(rate, detector.recipe, detector.windows)
+        self._finder = finder or Finder(rate, detector.recipe, detector.windows)
         self._samples = self._finder.samples
         # After lost audio, whatever is sounding would look like an onset.
         self._decider = Decider(detector, settings, deaf_ms=SAME_SOUND_MS if offset else 0)
@@ -174,7 +176,7 @@ class Listener:
         """Samples come as they are heard, so that events can be given their time of day."""
         self._pushed_at = 0.0
         settings.check(detector)
-        self._start_at = lambda offset: _Run(self.rate, labels, detector, settings, offset)
+        self._start_at = partial(_Run, self.rate, labels, detector, settings)
         # A dry run fills every cache, so that the first real sound is as prompt as the rest.
         click = np.zeros(self.rate // 4, np.float32)
         click[self.rate // 10] = 1
@@ -182,6 +184,10 @@ class Listener:
         self.push(click)
         self.close()
         self._run = self._start_at(0)
+
+    def find_with(self, finder: Finder) -> None:
+        """Starts again, and takes its candidates from this."""
+        self._run = self._start_at(0, finder)
 
     def hear(self, block: np.ndarray | Gap) -> list[Event]:
         """Takes whatever a source gives."""
