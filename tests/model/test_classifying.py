@@ -1,12 +1,15 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import soxr
-from support import SAMPLES, hiss, mix, run, sample, write
+from support import ROOT, SAMPLES, hiss, mix, run, sample, write
 
 import timbrel
+from timbrel.audio.files import read_audio
 
 LABELS = ("bass", "clap", "hihat", "kick", "violin", "whistle")
 HARMLESS = {
@@ -19,11 +22,21 @@ HARMLESS = {
 }
 
 
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    """Clips like the samples, made from another seed."""
+    root = tmp_path_factory.mktemp("untrained")
+    script = ROOT / "scripts" / "make_samples.py"
+    subprocess.run([sys.executable, script, "--root", root, "--seed", "99"], check=True)
+    paths = (path for label in LABELS for path in sorted(root.glob(f"samples/{label}/*"))[1::2])
+    return [(path.parent.name, read_audio(path)) for path in paths]
+
+
 @pytest.mark.parametrize("change", HARMLESS)
-def test_what_must_not_matter_does_not(model, change):
-    for label in LABELS:
-        for number in range(4):
-            assert model.classify(*HARMLESS[change](*sample(label, number))).nearest == label
+def test_what_must_not_matter_does_not(model, untrained, change):
+    assert {label for label, _ in untrained} == set(LABELS)
+    for label, audio in untrained:
+        assert model.classify(*HARMLESS[change](*audio)).nearest == label
 
 
 def test_an_array_and_its_file_give_one_result(model):

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from live.rig import PERFORMANCE, eventually, sound
+from rig import PERFORMANCE, eventually, sound
 from support import run
 
 from timbrel.errors import DataError, TimbrelWarning

@@ -4,7 +4,7 @@ import select
 import numpy as np
 import pytest
 import soundfile
-from live.rig import eventually, virtual_mic
+from rig import eventually, virtual_mic
 from support import TIMBREL, posix_only, run
 
 from timbrel.outputs.recording import Recording

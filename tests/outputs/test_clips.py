@@ -2,7 +2,7 @@ import numpy as np
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from live.rig import sound
+from rig import sound
 
 from timbrel.audio.source import Gap
 from timbrel.outputs.clips import KEPT_S, RecentAudio

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import psutil
 import pytest
-from live.rig import eventually
+from rig import eventually
 from support import SAMPLES, TIMBREL, at_rate, hiss, limited_to, mix, posix_only, run, write
 
 from timbrel.audio.folders import find_audio

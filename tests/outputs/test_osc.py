@@ -4,8 +4,8 @@ import socket
 import numpy as np
 import pytest
 import soundfile
-from live.rig import PERFORMANCE, eventually, free_port, sound
 from pythonosc.osc_message import OscMessage
+from rig import PERFORMANCE, eventually, free_port, sound
 from support import ROOT, require, run
 
 from timbrel.errors import DataError

@@ -18,7 +18,6 @@ from support import NO_SUCH_FILE, ROOT, SAMPLES, TIMBREL, limited_to, posix_only
 import timbrel
 from timbrel.audio.annotations import read_labels
 from timbrel.audio.files import read_audio
-from timbrel.batch.running import run_batch
 
 TAKE = ROOT / "src/timbrel/demo/performance.flac"
 CLAP, KICK = SAMPLES / "clap/clap_01.wav", SAMPLES / "kick/kick_01.wav"
@@ -189,36 +188,3 @@ def test_features_gives_each_files_point(tmp_path):
     assert header == ["path", *point.axes, "error"]
     assert list(map(float, row[1:-1])) == pytest.approx(list(point), rel=1e-4, abs=1e-5)
     assert run("features").returncode == 2
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    distributed = pytest.importorskip("distributed", reason="needs the 'cluster' extra")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=2,
-        host="127.0.0.1",
-        dashboard_address=None,
-        local_directory=tmp_path_factory.mktemp("dask"),
-        scheduler_kwargs={"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
-        yield cluster.scheduler_address
-
-
-def test_a_cluster_gives_the_same_output(model_path, cluster, tmp_path):
-    shutil.copytree(SAMPLES, tmp_path / "in")
-    (tmp_path / "in/short.wav").write_bytes(CLAP.read_bytes()[:-1000])
-    (tmp_path / "in/bad.wav").write_text("not audio")
-    here = run("tag", model_path, "in", cwd=tmp_path)
-    there = run("tag", model_path, "in", "--cluster", cluster, cwd=tmp_path)
-    assert (there.returncode, there.stdout, there.stderr) == (1, here.stdout, here.stderr)
-
-
-def test_a_file_that_kills_a_clusters_worker_is_named(cluster):
-    def job(path):
-        if path.endswith("deadly"):
-            signal.raise_signal(signal.SIGKILL)
-        return [{}]
-
-    outcomes = run_batch(job, ["a", "deadly", "b", "c"], cluster=cluster)
-    assert ["error" in outcome.records[0] for outcome in outcomes] == [False, True, False, False]

@@ -4,7 +4,7 @@ import signal
 from datetime import UTC, datetime
 
 import pytest
-from live.rig import PERFORMANCE, eventually, free_port, parse_lines, raw_bytes, recipe
+from rig import PERFORMANCE, eventually, free_port, parse_lines, raw_bytes, recipe
 from support import TIMBREL, at_rate, hiss, mix, posix_only, require, write
 
 from timbrel.audio.network import split_url

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from live.rig import eventually, sound
+from rig import eventually, sound
 
 from timbrel.errors import DataError
 from timbrel.outputs import relay

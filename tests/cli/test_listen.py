@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 import soundfile
-from live.rig import PERFORMANCE, eventually, parse_lines, timeless, virtual_mic
+from rig import PERFORMANCE, eventually, parse_lines, timeless, virtual_mic
 from support import TIMBREL, posix_only, run
 
 from timbrel.audio.annotations import read_labels

@@ -5,7 +5,7 @@ import signal
 from collections import Counter
 
 import pytest
-from live.rig import PERFORMANCE, eventually, recipe
+from rig import PERFORMANCE, eventually, recipe
 from support import at_rate, hiss, mix, require, run, write
 
 

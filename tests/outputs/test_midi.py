@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from live.rig import eventually, sound
+from rig import eventually, sound
 from support import require, run
 
 from timbrel.errors import OutputError

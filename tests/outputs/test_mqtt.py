@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import pytest
-from live.rig import eventually, free_port, parse_lines, sound, timeless
+from rig import eventually, free_port, parse_lines, sound, timeless
 from support import require
 
 from timbrel.errors import DataError
