@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -185,7 +185,8 @@ class Tracker:
         self._profiles = (*profiles, _UNTAUGHT_PROFILE)
         self.levels_db = History((LONGEST_WINDOW_MS + 2 * LOOK_EVERY_MS) // _HOP_MS)
         self._open: dict[int, Track] = {}
-        self._recent: deque[Track] = deque(maxlen=LONGEST_WAIT_MS // SAME_SOUND_MS)
+        self._recent: list[Track] = []
+        """Those that are open, or that a late vote may still be for."""
         self._runs: dict[int, tuple[int, int]] = {}
         """For each label, the start and the latest time of its unbroken sliding votes."""
 
@@ -216,7 +217,8 @@ class Tracker:
             vote, profile, start_ms, end_ms, end_ms, max(end_ms, expected_ms), vote.level_db
         )
         self._open[vote.label] = track
-        self._recent.append(track)
+        since_ms = vote.now_ms - LONGEST_WAIT_MS
+        self._recent = [*(t for t in self._recent if t.followed_ms > since_ms), track]
         return [*changes, Change(vote.now_ms, track, ended=False)]
 
     def close(self, now_ms: int) -> list[Change]:
@@ -231,26 +233,23 @@ class Tracker:
 
     def _after_strokes(self, vote: Vote) -> bool:
         """Whether a vote at an onset is accepted, given those that came just before it."""
-
-        def just_before(votes: Iterable[Vote]) -> list[Vote]:
-            return [v for v in votes if ROLL_MS[0] <= vote.start_ms - v.start_ms < ROLL_MS[1]]
-
-        named = just_before(track.vote for track in self._recent if not track.profile.sustained)
-        alike = [v for v in (*named, *just_before(self._likely)) if v.label == vote.label]
+        before = range(vote.start_ms - ROLL_MS[1] + 1, vote.start_ms - ROLL_MS[0] + 1)
+        tracks = (track for track in self._recent if track.vote.start_ms in before)
+        named = [track.vote for track in tracks if not track.profile.sustained]
         if vote.window.sort == "onset":
             self._likely.append(vote)
             # Only a classifier of sets has heard strokes this close, and can tell them from rings.
             is_ring = vote.label in self._rolling and any(v.label == vote.label for v in named)
             return vote.accepted and (vote.is_stroke or not is_ring)
-        if not alike:
+        likely = (v for v in self._likely if v.start_ms in before)
+        if not (alike := [v for v in (*named, *likely) if v.label == vote.label]):
             return vote.accepted and bool(named) and vote.confidence > FLAM_CONFIDENCE
         self._likely.append(vote)
         # Two bumps may be one sound, but three are a roll, unless none was clearly a stroke.
         return vote.accepted or (bool(named) and any(v.window.sort == "roll" for v in alike))
 
     def _is_named(self, vote: Vote) -> bool:
-        tracks = (*self._open.values(), *self._recent)
-        return any(track.covers(vote) for track in tracks)
+        return any(track.covers(vote) for track in reversed(self._recent))
 
     def _support(self, vote: Vote) -> int:
         """Lets a sliding window vouch for its label's sound, and says when that began."""
