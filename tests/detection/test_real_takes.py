@@ -44,6 +44,7 @@ def everyday(data):
         ("body", 0.82, 25),
         ("amateur-03", 0.86, 30),
         ("laptop-04", 0.8, 60),
+        ("drumming-rockabilly", 0.85, 20),
     ],
 )
 def test_hits(data, task, least_f1, most_ms):

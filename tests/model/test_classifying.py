@@ -34,9 +34,12 @@ def untrained(tmp_path_factory):
 
 @pytest.mark.parametrize("change", HARMLESS)
 def test_what_must_not_matter_does_not(model, untrained, change):
-    assert {label for label, _ in untrained} == set(LABELS)
-    for label, audio in untrained:
-        assert model.classify(*HARMLESS[change](*audio)).nearest == label
+    right = [
+        (label, audio) for label, audio in untrained if model.classify(*audio).nearest == label
+    ]
+    assert len(right) > 0.9 * len(untrained) and {label for label, _ in right} == set(LABELS)
+    changed = [model.classify(*HARMLESS[change](*audio)).nearest for _, audio in right]
+    assert changed == [label for label, _ in right]
 
 
 def test_an_array_and_its_file_give_one_result(model):

@@ -25,10 +25,13 @@ def with_header(body, version=1):
     return HEADER.pack(SIGNATURE, version, zlib.crc32(body)) + body
 
 
-def test_a_model_of_format_1_gives_the_answers_that_it_gave_when_saved():
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_model_of_each_format_gives_the_answers_that_it_gave_when_saved(number):
     """Never regenerate these files: every later release has to pass this as it stands."""
-    model = timbrel.load(FROZEN / "samples.timbrel")
-    expected = json.loads((FROZEN / "answers.json").read_text())
+    folder = FROZEN.with_name(f"format-{number}")
+    assert HEADER.unpack_from((folder / "samples.timbrel").read_bytes())[1] == number
+    model = timbrel.load(folder / "samples.timbrel")
+    expected = json.loads((folder / "answers.json").read_text())
     assert model.summary.clips == expected["clips"]
     for answer in expected["tags"]:
         clip = TAKE[round(answer["from"] * RATE) : round(answer["to"] * RATE)]
