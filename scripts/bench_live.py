@@ -1,9 +1,8 @@
-"""What live listening costs: processor time, memory over hours, and delay on the wall clock.
+"""What live listening costs: processor time, and delay on the wall clock.
 
 The model is trained on streams/body, and hears that task's take at 48 kHz.
 
   blocks      the time to handle each block of 128 samples
-  hours       memory and the times of events, over 8 hours of audio through standard input
   microphone  the whole process on scripts/virtual-mic: its processor share and its delay
 """
 
@@ -27,7 +26,6 @@ import timbrel
 
 RATE = 48_000
 BLOCK = 128
-LOOP_S = 60
 
 
 def read_take(task: Path, folder: Path) -> np.ndarray:
@@ -51,42 +49,6 @@ def time_blocks(model_path: Path, take: np.ndarray, quick: bool) -> None:
         f"The analysis, in blocks of {BLOCK} samples at {RATE} Hz",
         ["Blocks", "One core (%)", "Within 2.7 ms (%)", "Median (ms)", "99th (ms)", "Worst (ms)"],
         [[len(times_ms), f"{100 * share:.1f}", f"{100 * in_time:.2f}", *spread]],
-    )
-
-
-def time_hours(model_path: Path, take: np.ndarray, quick: bool) -> None:
-    """Repeats one minute, so that each event's right time is known to the sample."""
-    loops = 8 if quick else 8 * 3600 // LOOP_S
-    loop = np.resize(take, LOOP_S * RATE).tobytes()
-    command = ["listen", model_path, "--input", "-", "--rate", str(RATE), "--format", "jsonl"]
-    memory_mb = []
-    with tempfile.TemporaryFile() as lines:
-        with subprocess.Popen([*TIMBREL, *command], stdin=subprocess.PIPE, stdout=lines) as listen:
-            for _ in range(loops):
-                listen.stdin.write(loop)
-                memory_mb.append(psutil.Process(listen.pid).memory_info().rss / 1e6)
-        if listen.returncode:
-            sys.exit("listen failed")
-        lines.seek(0)
-        starts = np.array([one["start"] for one in map(json.loads, lines) if "decided" in one])
-
-    def within(number: int) -> np.ndarray:
-        return starts[starts // LOOP_S == number] - number * LOOP_S
-
-    # The very first minute differs from the rest: nothing came before it.
-    def row(number: int) -> list[object]:
-        drift_ms = [1000 * abs(within(number) - start).min() for start in within(1)]
-        return [
-            f"{(number + 1) * LOOP_S / 3600:.2f}",
-            f"{memory_mb[number]:.1f}",
-            len(within(number)),
-            f"{statistics.median(drift_ms):.3f}",
-        ]
-
-    print_table(
-        "One minute, repeated through standard input",
-        ["Hours", "Memory (MB)", "Events in that minute", "Median shift from minute 2 (ms)"],
-        map(row, sorted({1, *range(loops // 4 - 1, loops, loops // 4)})),
     )
 
 
@@ -156,7 +118,7 @@ def observe(model_path: str) -> None:
     print(json.dumps([len(lines), *(f"{figure:.1f}" for figure in figures)]))
 
 
-PARTS = {"blocks": time_blocks, "hours": time_hours, "microphone": time_microphone}
+PARTS = {"blocks": time_blocks, "microphone": time_microphone}
 
 
 def main() -> None:

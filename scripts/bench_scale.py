@@ -74,10 +74,7 @@ def long_file(folder: Path, model: Path, scale: float) -> Iterator[list[str]]:
         with soundfile.SoundFile(path, "w", RATE, 1, "PCM_16", format="RF64") as file:
             for start in range(0, frames, len(pcm)):
                 file.write(pcm[: frames - start])
-        # One file keeps one core busy, so the two ways of tagging it run side by side.
-        with ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
-            runs = [pool.submit(watch, "tag", model, path, *way) for way in ([], ["--events"])]
-        usages.append([done.result() for done in runs])
+        usages.append([watch("tag", model, path, *way) for way in ([], ["--events"])])
     for work, small, large in zip(("`tag`", "`tag --events`"), *usages, strict=True):
         sizes = f"{scale:g}, {10 * scale:g} hours"
         yield row(f"{work}, one file", sizes, small, large, "linear, under 400 MB")

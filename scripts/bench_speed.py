@@ -91,8 +91,14 @@ def model(runner: str, folder: Path) -> Path:
     return path
 
 
+def earlier(*arguments: object) -> Race:
+    command = ["env", f"PYTHONPATH={options.earlier}", *TIMBREL, *arguments]
+    return {"Earlier release": command} if options.earlier else {}
+
+
 def train(folder: Path) -> Race:
-    return {runner: training(folder)[runner] for runner in ("Timbrel", list(PEERS)[-1])}
+    race = {runner: training(folder)[runner] for runner in ("Timbrel", list(PEERS)[-1])}
+    return race | earlier("train", folder, "-o", scratch / "earlier")
 
 
 def tag(folder: Path, *peers: str) -> Race:
@@ -108,10 +114,14 @@ def events(task: str) -> Race:
     take, rate = soundfile.read(folder / "take.flac", dtype="int16")
     soundfile.write(hour, np.resize(take, scaled(60) * 60 * rate), rate)
     run(*TIMBREL, "train", folder / "train", "-o", scratch / task)
+    for command in earlier("train", folder / "train", "-o", scratch / "earlier").values():
+        run(*command)
+    wanted = hour, "--events", "--format", "csv"
     return {
-        "Timbrel": [*TIMBREL, "tag", scratch / task, hour, "--events", "--format", "csv"],
+        "Timbrel": [*TIMBREL, "tag", scratch / task, *wanted],
+        "Timbrel on one core": [*TIMBREL, "tag", scratch / task, *wanted, "--jobs", "1"],
         "audioFlux MFCC": [*AUDIOFLUX, hour],
-    }
+    } | earlier("tag", scratch / "earlier", *wanted)
 
 
 def first_run() -> Race:
@@ -182,8 +192,10 @@ if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--earlier", type=Path, metavar="SRC", help="an earlier release's src/")
+    parser.add_argument("--librosa-only", action="store_true", help="spares pyAudioAnalysis's runs")
     options = parser.parse_args()
-    if options.quick:
+    if options.quick or options.librosa_only:
         # It takes minutes to train, the more the fewer the clips. The librosa script stands in.
         del PEERS["pyAudioAnalysis"]
     # Without this, every run would compile every library that it imports.

@@ -1,6 +1,6 @@
 """Makes more stream tasks from the labelled clips, rooms and noises of a data folder.
 
-    python scripts/make_streams.py DATA OUT --set tuning|unseen
+    python scripts/make_streams.py DATA OUT --set tuning|further
 
 A task is a folder with train/, take.flac and take.txt. No clip is both taught and played. The two
 sets share no kit, speaker or room.
@@ -28,7 +28,7 @@ SETS = {
         "fold": "3",
         "room": "h110*",
     },
-    "unseen": {
+    "further": {
         "seed": 2,
         "kits": ["BJA_Pacific", "ColomboAcousticDrumkit"],
         "speakers": ["lucas", "theo"],
@@ -143,7 +143,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--set", choices=SETS, default="unseen")
+    parser.add_argument("--set", choices=SETS, default="further")
     arguments = parser.parse_args()
     maker = Maker(arguments.data, arguments.out, SETS[arguments.set])
     for kit in maker.choices["kits"]:

@@ -84,6 +84,7 @@ class Framer:
         self.spectrum = spectrum(rate, layout.window_ms, layout.peak)
         self.bank = filter_bank(layout.bank, self.spectrum.bin_hz, self.spectrum.bins)
         self._step = rate * layout.hop_ms
+        self._batch = max(BATCH_SAMPLES // self.spectrum.size // 8, 1) * 8
         self._received = 0
         self._tail = np.zeros(0, np.float32)
 
@@ -104,10 +105,14 @@ class Framer:
         first, self.count = self.count, (self._received * 1000 + 999) // self._step
         if first == self.count:
             return np.zeros((0, self.spectrum.bins), np.float32)
-        starts = self.end_sample(np.arange(first, self.count)) - origin
-        batch = max(BATCH_SAMPLES // size // 8, 1) * 8
+        # As `end_sample`, in the fewest NumPy calls: this runs hundreds of times a second.
+        offset = self._step - 1000 * origin
+        starts = np.arange(
+            first * self._step + offset, self.count * self._step + offset, self._step
+        )
+        starts //= 1000
         power = np.empty((len(starts), self.spectrum.bins), np.float32)
-        for at in range(0, len(starts), batch):
-            windows = windows_at(held, starts[at : at + batch], size)
-            self.spectrum.power(windows, out=power[at : at + batch])
+        for at in range(0, len(starts), self._batch):
+            rows = slice(at, at + self._batch)
+            self.spectrum.power(windows_at(held, starts[rows], size), out=power[rows])
         return power

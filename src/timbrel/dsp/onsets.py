@@ -62,8 +62,8 @@ class OnsetDetector:
         highest *= self._free
         gain = np.concatenate((power, averaged[-len(power) :]), axis=1) / highest
         frames, scales = (np.log10(np.maximum(gain, 1)) @ self._weights > 1).nonzero()
-        rising = zip((frames + first).tolist(), scales.tolist(), strict=True)
-        return [frame for frame, soft in rising if self._is_new(frame, soft)]
+        rising = zip(frames.tolist(), scales.tolist(), strict=True)
+        return [first + frame for frame, soft in rising if self._is_new(first + frame, soft)]
 
     def _is_new(self, frame: int, soft: int) -> bool:
         if soft:
