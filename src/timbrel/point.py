@@ -37,7 +37,7 @@ class Point:
         """The Euclidean distance from the origin."""
         return float(np.linalg.norm(self._values))
 
-    def distance(self, other: "Point") -> float:
+    def distance(self, other: Point) -> float:
         """The Euclidean distance to another point on the same axes."""
         return (self - other).length()
 
@@ -45,32 +45,32 @@ class Point:
         """The values by axis name. Unnamed axes are numbered."""
         return dict(zip(self.axes or map(str, range(len(self))), self, strict=True))
 
-    def _shared_axes(self, other: "Point") -> tuple[str, ...] | None:
+    def _shared_axes(self, other: Point) -> tuple[str, ...] | None:
         if len(self) != len(other):
             raise DataError(f"One point has {len(self)} axes and the other {len(other)}.")
         if self.axes and other.axes and self.axes != other.axes:
             raise DataError("The two points' axes have different names.")
         return self.axes or other.axes
 
-    def __add__(self, other: "Point") -> "Point":
+    def __add__(self, other: Point) -> Point:
         if not isinstance(other, Point):
             return NotImplemented
         axes = self._shared_axes(other)
         return Point(self._values + other._values, axes)
 
-    def __radd__(self, other: int) -> "Point":
+    def __radd__(self, other: int) -> Point:
         # sum() starts from 0, and a centroid is sum(points) / len(points).
         return self if other == 0 else NotImplemented
 
-    def __sub__(self, other: "Point") -> "Point":
+    def __sub__(self, other: Point) -> Point:
         return self + other * -1 if isinstance(other, Point) else NotImplemented
 
-    def __mul__(self, factor: float) -> "Point":
+    def __mul__(self, factor: float) -> Point:
         return Point(self._values * float(factor), self.axes)
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: float) -> "Point":
+    def __truediv__(self, divisor: float) -> Point:
         if divisor == 0:
             raise ZeroDivisionError("A point cannot be divided by zero.")
         return Point(self._values / float(divisor), self.axes)

@@ -144,7 +144,7 @@ class FFmpegDecoder:
                     yield from self._stream.decode(packet)
                 except av.FFmpegError:
                     self.damage = self.damage or "is damaged or cut short"
-        except (av.FFmpegError, IndexError):  # PyAV's, for a stream that turns up on the way.
+        except av.FFmpegError, IndexError:  # PyAV's, for a stream that turns up on the way.
             self.damage = self.damage or "is cut short"
 
     def _stated_seconds(self) -> float:

@@ -123,7 +123,7 @@ class AudioFile:
             raise AudioError(f"Cannot read {self.path}: {error}") from error
 
 
-def _open_decoder(path: str) -> "SndfileDecoder | PaddedWavDecoder | FFmpegDecoder":
+def _open_decoder(path: str) -> SndfileDecoder | PaddedWavDecoder | FFmpegDecoder:
     status = os.stat(path)  # noqa: PTH116
     if stat.S_ISDIR(status.st_mode):
         os.scandir(path).close()
@@ -151,7 +151,7 @@ def _open_decoder(path: str) -> "SndfileDecoder | PaddedWavDecoder | FFmpegDecod
     return decoder
 
 
-def _open_with_ffmpeg(path: str, *, unfinished: bool = False) -> "FFmpegDecoder":
+def _open_with_ffmpeg(path: str, *, unfinished: bool = False) -> FFmpegDecoder:
     from timbrel.audio.ffmpeg import FFmpegDecoder
 
     return FFmpegDecoder(path, unfinished=unfinished)

@@ -12,11 +12,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from timbrel.errors import DeviceError
-
-T = TypeVar("T")
 
 OPEN_WAIT_S = 10.0  # Bluetooth headsets take seconds to wake.
 CLOSE_WAIT_S = 0.5  # A healthy stream closes in a few milliseconds.
@@ -90,14 +88,14 @@ def close_stream(stream: Any) -> None:
     _open_streams.discard(stream)
 
 
-def submit(job: Callable[[], T]) -> Future[T]:
+def submit[T](job: Callable[[], T]) -> Future[T]:
     """Starts a job on PortAudio's thread, after those before it."""
     future: Future[T] = Future()
     _jobs().put((job, future))
     return future
 
 
-def call(job: Callable[[], T]) -> T:
+def call[T](job: Callable[[], T]) -> T:
     """Runs a job on PortAudio's thread and returns its result."""
     try:
         return submit(job).result(OPEN_WAIT_S)

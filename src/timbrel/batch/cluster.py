@@ -5,15 +5,13 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from operator import call
-from typing import Generic
 
-from timbrel.batch.workers import Done, Task
 from timbrel.errors import TimbrelError, TimbrelWarning, import_extra
 
 CONNECT_TIMEOUT_S = 10
 
 
-class ClusterWorkers(Generic[Task, Done]):
+class ClusterWorkers[Task, Done]:
     """The workers of a Dask scheduler, which see the files under the same paths."""
 
     def __init__(self, work: Callable[[Task], Done], address: str) -> None:

@@ -26,7 +26,7 @@ Job = Callable[[str], Iterable[Record]]
 class NameFile:
     """One label for the whole file."""
 
-    model: "Model"
+    model: Model
     strictness: float
     channel: int | None = None
 
@@ -41,7 +41,7 @@ class NameFile:
 class FindSounds:
     """Every sound in the file. `options` are those of `Model.listen`."""
 
-    model: "Model"
+    model: Model
     options: dict[str, Any]
     rules: dict[str, Rule] = field(default_factory=dict)
 
@@ -52,7 +52,7 @@ class FindSounds:
         detector = self.model.live_detector()
         return FindCandidates(detector.recipe, detector.windows)
 
-    def __call__(self, path: str, workers: "Workers | None" = None) -> Iterator[Record]:
+    def __call__(self, path: str, workers: Workers | None = None) -> Iterator[Record]:
         """`workers` share the work, if they are given. They were started for `finding`."""
         options = self.options.copy()
         with AudioFile(path, options.pop("channel", None)) as file:

@@ -25,7 +25,7 @@ HELD_PER_WORKER = 16  # Chunks that may finish ahead of a slow file. This bounds
 
 def run_batch(
     job: Job, paths: Sequence[str], *, jobs: int | None = None, cluster: str | None = None
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """Each file's outcome, as soon as it and all before it are done.
 
     A lone file is read in this process, and its records come while it is being read.
@@ -47,14 +47,14 @@ def run_batch(
             yield outcome
 
 
-def _start(work: Callable, cores: int, cluster: str | None) -> "Workers":
+def _start(work: Callable, cores: int, cluster: str | None) -> Workers:
     from timbrel.batch.cluster import ClusterWorkers
     from timbrel.batch.workers import LocalWorkers
 
     return ClusterWorkers(work, cluster) if cluster else LocalWorkers(work, cores)
 
 
-def _in_order(workers: "Workers", paths: Sequence[str]) -> Iterator[Outcome]:
+def _in_order(workers: Workers, paths: Sequence[str]) -> Iterator[Outcome]:
     from concurrent.futures import FIRST_COMPLETED, Future, wait
 
     chunks = into_chunks(paths, workers.count())
@@ -83,7 +83,7 @@ def _in_order(workers: "Workers", paths: Sequence[str]) -> Iterator[Outcome]:
                 yield from outcomes or (_alone(workers, path) for path in chunk)
 
 
-def _alone(workers: "Workers", path: str) -> Outcome:
+def _alone(workers: Workers, path: str) -> Outcome:
     if outcomes := workers.result(workers.submit([path])):
         return outcomes[0]
     message = f"Cannot read {path}: the process reading it crashed or ran out of memory."

@@ -90,7 +90,7 @@ class _Replay(Finder):
 
 
 def hear_on(
-    workers: "Workers[Stretch, list[Observations]]",
+    workers: Workers[Stretch, list[Observations]],
     work: FindCandidates,
     blocks: Iterable[np.ndarray],
     listener: Listener,

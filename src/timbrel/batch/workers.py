@@ -9,19 +9,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from timbrel.processes import become_worker
-
-Task = TypeVar("Task", contravariant=True)
-Done = TypeVar("Done", covariant=True)
 
 # A forked worker has the model and the imports already, but only Linux forks safely.
 _FORKS = sys.platform == "linux"
 _PROCESSES: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
 
 
-class Workers(Protocol[Task, Done]):
+class Workers[Task, Done](Protocol):
     """Somewhere to send tasks, all for one function."""
 
     def count(self) -> int:
@@ -36,7 +33,7 @@ class Workers(Protocol[Task, Done]):
         """Drops all work at once."""
 
 
-class LocalWorkers(Generic[Task, Done]):
+class LocalWorkers[Task, Done]:
     """Processes with a pipe each, so that one's death harms no other.
 
     In a ProcessPoolExecutor it would end them all, and can leave their shared pipe hanging.
@@ -73,7 +70,7 @@ class LocalWorkers(Generic[Task, Done]):
                 pipe.send(self._work)
             pipe.send(task)
             return pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             with self._changing:
                 if not self._closed:
                     self._processes.pop(pipe).kill()

@@ -21,14 +21,14 @@ class Moments:
     @classmethod
     def of(
         cls, points: np.ndarray, codes: np.ndarray, weights: np.ndarray, classes: int
-    ) -> "Moments":
+    ) -> Moments:
         member = ((codes == np.arange(classes)[:, None]) * weights).astype(np.float32)
         scaled = points * np.sqrt(weights, dtype=np.float32)[:, None]
         return cls(
             member.sum(axis=1), member @ points, member @ np.square(points), scaled.T @ scaled
         )
 
-    def plus(self, other: "Moments", sign: int = 1) -> "Moments":
+    def plus(self, other: Moments, sign: int = 1) -> Moments:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Moments(*(mine + theirs if sign > 0 else mine - theirs for mine, theirs in pairs))
 

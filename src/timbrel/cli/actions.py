@@ -90,7 +90,7 @@ class Actions:
             if not all(_split(binding)):
                 raise click.UsageError(f"'{binding}' is not LABEL=KEY, such as clap=space.")
 
-    def rules(self, labels: tuple[str, ...]) -> dict[str, "Rule"]:
+    def rules(self, labels: tuple[str, ...]) -> dict[str, Rule]:
         """The map, less its keys unless they were asked for, plus --tap and --hold."""
         from timbrel.outputs.rules import Rule, known_name, read_rules
 
@@ -107,8 +107,8 @@ class Actions:
         return rules
 
     def outputs(
-        self, model: "Model", labels: tuple[str, ...], rules: dict[str, "Rule"]
-    ) -> list["Output"]:
+        self, model: Model, labels: tuple[str, ...], rules: dict[str, Rule]
+    ) -> list[Output]:
         from timbrel.outputs.commands import CommandOutput
         from timbrel.outputs.keys import KeyOutput
         from timbrel.outputs.midi import MidiOutput

@@ -92,8 +92,8 @@ class Batch:
         columns: Sequence[str],
         texts: Mapping[str, Sequence[str]],
         settings: object,
-        midi: "TrackFormat | None" = None,
-    ) -> "Results":
+        midi: TrackFormat | None = None,
+    ) -> Results:
         """Opens the output. `settings` is whatever else a resumed run has to repeat."""
         import zlib
 
@@ -162,10 +162,10 @@ class Batch:
     def run(
         self,
         stage: str,
-        job: "Job",
-        results: "Results",
+        job: Job,
+        results: Results,
         total: int,
-        also: "Callable[[Record], None] | None" = None,
+        also: Callable[[Record], None] | None = None,
     ) -> None:
         """Does the job, giving each good record to `also` too. Exits with 1 if a file failed."""
         from timbrel.audio.files import reporting_progress
@@ -173,7 +173,7 @@ class Batch:
 
         failures = results.earlier_failures
 
-        def watched(records: "Iterable[Record]") -> "Iterator[Record]":
+        def watched(records: Iterable[Record]) -> Iterator[Record]:
             nonlocal failures
             for record in records:
                 if "error" in record:

@@ -83,7 +83,7 @@ class Display:
         )
         self._clipped_s = CLIP_SHOWN_S if is_clipped(block) else self._clipped_s - length_s
 
-    def _draw(self) -> "Text":
+    def _draw(self) -> Text:
         from rich.text import Text
 
         clipping = self._clipped_s > 0

@@ -114,7 +114,7 @@ def command(
 class EventPrinter:
     """Prints each event, and keeps the latest labels beside the meter."""
 
-    def __init__(self, display: "Display", format: str, labels: tuple[str, ...]) -> None:
+    def __init__(self, display: Display, format: str, labels: tuple[str, ...]) -> None:
         from timbrel.outputs.records import event_record
 
         self._record = event_record if format == "jsonl" else None

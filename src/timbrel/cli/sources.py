@@ -40,7 +40,7 @@ def check_source(input_path: str | None, rate: int | None, device: str | None) -
 
 def find_source(
     input_path: str | None, rate: int | None, device: str | None, channel: int | None
-) -> "Source":
+) -> Source:
     """The source, with its sample rate known. A microphone is not yet open."""
     from timbrel.audio.opening import open_source
     from timbrel.audio.stalls import Watched
@@ -53,7 +53,7 @@ def find_source(
     return pipe if is_file else Watched(pipe, "standard input")
 
 
-def announce(source: "Source", doing: str) -> None:
+def announce(source: Source, doing: str) -> None:
     """Says which microphone has been opened."""
     from timbrel.audio.microphone import Microphone
 

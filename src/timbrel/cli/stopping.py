@@ -4,12 +4,10 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from timbrel.cli.terminal import discard_output
 from timbrel.errors import is_closed_pipe
-
-T = TypeVar("T")
 
 GRACE_S = 2.0  # After a signal, how long output may wait for a reader that has stalled.
 
@@ -47,7 +45,7 @@ class Stopping:
             discard_output()
         return isinstance(error, KeyboardInterrupt) or is_closed_pipe(error)
 
-    def until_stopped(self, blocks: Iterator[T]) -> Iterator[T]:
+    def until_stopped[T](self, blocks: Iterator[T]) -> Iterator[T]:
         """The blocks, ending early and in the ordinary way when a signal comes."""
         while True:
             try:

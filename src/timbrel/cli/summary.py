@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from timbrel.model.model import Model
 
 
-def show_summary(model: "Model") -> None:
+def show_summary(model: Model) -> None:
     from timbrel.model.describing import COLUMNS, findings, label_rows
 
     show_table(COLUMNS, label_rows(model))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @cache
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     """A console that never reads users' text as markup."""
     from rich.console import Console
 

@@ -76,11 +76,11 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.now_ms)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Candidates":
+    def __getitem__(self, rows: np.ndarray | slice) -> Candidates:
         return Candidates(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @staticmethod
-    def join(parts: "list[Candidates]") -> "Candidates":
+    def join(parts: list[Candidates]) -> Candidates:
         names = (field.name for field in fields(Candidates))
         return Candidates(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 

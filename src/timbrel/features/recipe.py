@@ -37,7 +37,7 @@ class Recipe:
             raise ValueError("its features are not valid")
 
     @classmethod
-    def named(cls, features: str, top_hz: float = TOP_HZ) -> "Recipe":
+    def named(cls, features: str, top_hz: float = TOP_HZ) -> Recipe:
         if features not in list(FEATURE_SETS):
             raise DataError(f"features must be 'full' or 'classic', not {features!r}.")
         return cls(FEATURE_SETS[features], top_hz)

@@ -19,7 +19,7 @@ MOST_CONFUSIONS = 5
 COLUMNS = ("label", "clips", "kind", "right", "found live", "delay", "false an hour")
 
 
-def label_rows(model: "Model") -> list[list[object]]:
+def label_rows(model: Model) -> list[list[object]]:
     summary = model.summary
     rows: list[list[object]] = []
     for code, label in enumerate(model.labels):
@@ -37,7 +37,7 @@ def label_rows(model: "Model") -> list[list[object]]:
     return rows
 
 
-def as_html(model: "Model") -> str:
+def as_html(model: Model) -> str:
     def row(cells: Iterable[object], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
@@ -45,7 +45,7 @@ def as_html(model: "Model") -> str:
     return f"<table>{rows}</table><p>{'<br>'.join(map(escape, findings(model)))}</p>"
 
 
-def _classifiers(model: "Model") -> list[str]:
+def _classifiers(model: Model) -> list[str]:
     compared = ", ".join(f"{name} {score:.1%}" for name, score in model.summary.compared.items())
     why = f", chosen by cross-validation ({compared})" if compared else ""
     live = model.live_detector().scorers[0].scorer.classifier
@@ -57,7 +57,7 @@ def _classifiers(model: "Model") -> list[str]:
     return lines
 
 
-def findings(model: "Model") -> list[str]:
+def findings(model: Model) -> list[str]:
     summary = model.summary
     lines = [
         f"Features: {model.features}, {len(model.tagger.scorer.origin)} axes, "

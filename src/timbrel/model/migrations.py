@@ -86,7 +86,7 @@ class Format1:
 
     def detector(self) -> Detector:
         profiles, ears = tuple(map(self._profile, self.labels)), self.ears
-        scorers = list(map(Judge.for_window, ears.glances, ONSET_WINDOWS))
+        scorers = list(map(Judge.for_window, ears.glances, ONSET_WINDOWS, strict=False))
         for length_ms, lasting in sorted({(p.window_ms, p.lasting) for p in profiles}):
             # A model of hits alone had none for words, so that for whole sounds stands in.
             judge = (lasting and ears.windows) or ears.words or self.judge

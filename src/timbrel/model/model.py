@@ -50,7 +50,7 @@ class Model:
     detector: Detector | None
     """None in the models that cross-validation makes, which only tag."""
     summary: Summary
-    held_out: list[tuple["Example", str]] = field(default_factory=list)
+    held_out: list[tuple[Example, str]] = field(default_factory=list)
     """Each training example and its cross-validated answer. It is not saved."""
 
     def __repr__(self) -> str:

@@ -16,6 +16,7 @@ def find_beats(starts: np.ndarray, strengths: np.ndarray) -> np.ndarray:
 
     spikes = np.bincount((starts * FRAMES_A_SECOND).round().astype(int), strengths)
     envelope = np.convolve(np.pad(spikes, (0, 10)), np.hanning(9), "same")
+    beats: np.ndarray
     _, beats = librosa.beat.beat_track(
         onset_envelope=envelope, sr=FRAMES_A_SECOND, hop_length=1, trim=False, units="time"
     )

@@ -27,11 +27,11 @@ class TempoMap:
     """The length of a short first bar, if there is one."""
 
     @classmethod
-    def steady(cls, tempo: float) -> "TempoMap":
+    def steady(cls, tempo: float) -> TempoMap:
         return cls(np.zeros(1, int), np.array([round(60e6 / tempo)]))
 
     @classmethod
-    def through(cls, beats: np.ndarray) -> "TempoMap":
+    def through(cls, beats: np.ndarray) -> TempoMap:
         """The first beat and every fourth after it are on bar lines."""
         numbers = np.unique([*range(0, len(beats), BEATS_A_BAR), len(beats) - 1])
         parts = max(round(LEAD_IN_PARTS * beats[0] / (beats[1] - beats[0])), 0)

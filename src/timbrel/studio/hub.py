@@ -29,7 +29,10 @@ class Hub:
     def join(self, so_far: dict[str, Any]) -> Outbox:
         """A new page's outbox: the present state, then the sum of what was sent piecemeal."""
         outbox: Outbox = asyncio.Queue()
-        for message in [*self._latest.values(), *map(_encode, so_far, so_far.values())]:
+        for message in [
+            *self._latest.values(),
+            *map(_encode, so_far, so_far.values(), strict=True),
+        ]:
             outbox.put_nowait(message)
         self._outboxes.add(outbox)
         return outbox

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from timbrel.audio.examples import Example, find_examples
 from timbrel.audio.folders import find_audio
@@ -20,8 +20,6 @@ from timbrel.studio.folder import Folder
 from timbrel.studio.hub import Hub
 from timbrel.studio.trash import TRASH, Trash
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 CHECKED_PLACES, PLACE_BYTES = 16, 1 << 13
 
 
@@ -67,7 +65,7 @@ class Library:
         """Makes the paths in a message relative to the folder."""
         return message.replace(f"{self.folder.root}{os.sep}", "")
 
-    async def change(
+    async def change[**Arguments, Value](
         self,
         action: Callable[Arguments, Value],
         *arguments: Arguments.args,

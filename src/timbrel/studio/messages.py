@@ -1,11 +1,9 @@
 """Reading what a page sends, which is checked like any other input."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from timbrel.errors import DataError
-
-Value = TypeVar("Value")
 
 
 class Message:
@@ -17,7 +15,7 @@ class Message:
         except (ValueError, TypeError, RecursionError) as error:
             raise DataError("The request is not a JSON object.") from error
 
-    def get(self, name: str, kind: type[Value]) -> Value:
+    def get[Value](self, name: str, kind: type[Value]) -> Value:
         value = self.fields.get(name)
         if not isinstance(value, kind):
             raise DataError(f"The request needs '{name}', of type {kind.__name__}.")

@@ -17,12 +17,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from timbrel.errors import TimbrelError, TimbrelWarning
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 Listener = Callable[[str, Any], None]
 
 # Time for a job to stop its own child processes before it is killed.
@@ -77,7 +75,7 @@ def _serve(connection: Connection, niceness: int) -> None:
                 continue  # A note for a job that has already ended.
             try:
                 link.send("done", job(link, *arguments[0], **arguments[1]))
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 raise
             except (TimbrelError, OSError) as error:
                 link.send("failed", str(error))
@@ -99,7 +97,7 @@ class Worker:
         self._reader = ThreadPoolExecutor(1)
         self._writer = ThreadPoolExecutor(1)
 
-    async def run(
+    async def run[**Arguments, Value](
         self,
         listener: Listener | None,
         job: Callable[Concatenate[Link, Arguments], Value],

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,7 +28,6 @@ MOST_HITS = 8
 SHORTENED_SECONDS = (0.07, 0.2)
 # The noise in a marked recording is measured this far on each side of a mark.
 AROUND_SECONDS = 1.5
-Item = TypeVar("Item")
 
 
 @dataclass
@@ -69,7 +67,7 @@ class Clip:
         return self.fingerprint if self.example.start is None else self.example.path
 
 
-def evenly(items: list[Item], most: int) -> list[Item]:
+def evenly[Item](items: list[Item], most: int) -> list[Item]:
     return [items[i] for i in np.linspace(0, len(items) - 1, min(len(items), most), dtype=int)]
 
 

@@ -45,11 +45,11 @@ class LabelledPoints:
     clean: np.ndarray
     """As recorded, and not an augmented copy."""
 
-    def __getitem__(self, rows: np.ndarray) -> "LabelledPoints":
+    def __getitem__(self, rows: np.ndarray) -> LabelledPoints:
         return LabelledPoints(*(column[rows] for column in vars(self).values()))
 
     @staticmethod
-    def join(parts: "list[LabelledPoints]") -> "LabelledPoints":
+    def join(parts: list[LabelledPoints]) -> LabelledPoints:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return LabelledPoints(*map(np.concatenate, columns))
 

@@ -8,13 +8,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from timbrel.processes import become_worker, usable_cores
 
 Progress = Callable[[str, int, int], None]
 Memory = dict[Hashable, Any]
-Outcome = TypeVar("Outcome")
 Caught = list[Warning | str]
 
 CHUNKS = 32
@@ -81,7 +80,9 @@ class Workers:
         """Leaves something in `memory` for its owner."""
         self._memory[name] = value
 
-    def map(self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]) -> list[Outcome]:
+    def map[Outcome](
+        self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]
+    ) -> list[Outcome]:
         """`work(*job)` for each job, in order. Warnings from other processes are raised here."""
         self._memory.update((job, self._earlier[job]) for job in jobs if job in self._earlier)
         new = [job for job in dict.fromkeys(jobs) if job not in self._memory]
@@ -91,7 +92,7 @@ class Workers:
                 warnings.warn(message, stacklevel=2)
         return [self._memory[job][0] for job in jobs]
 
-    def map_once(
+    def map_once[Outcome](
         self, stage: str, work: Callable[..., Outcome], jobs: list[tuple]
     ) -> list[Outcome]:
         """For a few heavy jobs, whose outcomes the caller keeps."""
@@ -108,7 +109,7 @@ class Workers:
         return done
 
     @staticmethod
-    def map_threads(work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
+    def map_threads[Outcome](work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
         """For work on large arrays, which NumPy does outside Python's lock."""
         with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
             return list(pool.map(work, items))

@@ -43,7 +43,7 @@ def _compile() -> Loops:
     def compiled(loop: Callable, *signature: Any) -> Any:
         try:
             return numba.njit(signature, nogil=True, cache=True)(loop)
-        except (RuntimeError, OSError):  # There is nowhere to write the cache.
+        except RuntimeError, OSError:  # There is nowhere to write the cache.
             return numba.njit(signature, nogil=True)(loop)
 
     for step in STEPS:

@@ -60,7 +60,7 @@ class KDTree:
         COMPILER.load()
 
     @property
-    def root(self) -> "Node":
+    def root(self) -> Node:
         """The top of the tree, from which all of it can be inspected."""
         return Node(self._layout, len(self), 1)
 
@@ -158,12 +158,12 @@ class Node:
         return float(self._layout.boxes[2 * self._number + 1, 0, self.axis])
 
     @property
-    def left(self) -> "Node | None":
+    def left(self) -> Node | None:
         """The half of the points at or below `split`."""
         return self._child(0)
 
     @property
-    def right(self) -> "Node | None":
+    def right(self) -> Node | None:
         """The half of the points at or above `split`."""
         return self._child(1)
 
@@ -174,7 +174,7 @@ class Node:
         slots = self._layout.rows.reshape(level_size, -1)[self._number - level_size]
         return np.sort(slots[slots < self._point_count])
 
-    def _child(self, side: int) -> "Node | None":
+    def _child(self, side: int) -> Node | None:
         if self.is_leaf:
             return None
         return Node(self._layout, self._point_count, 2 * self._number + side)
