@@ -32,7 +32,7 @@ def test_clip_figures_equal_scikit_learns(pairs):
     truth, nearest = zip(*pairs, strict=True)
     ours = score_clips([answer(*pair) for pair in pairs], ["a", "b", "c"])
     precision, recall, *_ = metrics.precision_recall_fscore_support(
-        truth, nearest, labels=[*"abc"], zero_division=0
+        truth, nearest, labels=[*"abc"], average=None, zero_division=0
     )
     assert ours.accuracy == pytest.approx(metrics.accuracy_score(truth, nearest))
     assert ours.confusion == metrics.confusion_matrix(truth, nearest, labels=[*"abc"]).tolist()
