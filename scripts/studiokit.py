@@ -56,7 +56,8 @@ def studio(folder: Path, *options: str, room_tone: Path | None = None) -> Iterat
             yield Running(address, process)
         finally:
             if launched.poll() is None and process.is_running():
-                process.send_signal(signal.SIGINT)
+                # Windows cannot send Ctrl-C to one process alone.
+                process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
             try:
                 launched.wait(30)
             finally:

@@ -19,6 +19,7 @@ TIMBREL = [sys.executable, "-m", "timbrel"]
 NO_SUCH_FILE = "(No such file|The system cannot find|File not found)"
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such thing")
+makes_links = pytest.mark.skipif(sys.platform == "win32", reason="Wine cannot make symbolic links")
 
 
 def limited_to(name, limit):

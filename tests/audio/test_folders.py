@@ -2,6 +2,7 @@ import unicodedata
 
 import numpy as np
 import pytest
+from support import makes_links
 
 from timbrel.audio.annotations import Span, read_labels
 from timbrel.audio.examples import Example, find_examples
@@ -42,6 +43,7 @@ def test_audio_that_is_passed_over_is_mentioned(tmp_path, name):
         assert found(tmp_path) == []
 
 
+@makes_links
 def test_links_are_followed_but_not_round_in_circles(tmp_path):
     fill(tmp_path, "set/kick/a.wav", "set/clap/b.wav", "elsewhere/c.wav")
     (tmp_path / "set/kick/more").symlink_to(tmp_path / "elsewhere")
@@ -57,6 +59,7 @@ def test_links_are_followed_but_not_round_in_circles(tmp_path):
     ]
 
 
+@makes_links
 def test_a_broken_link_to_audio_is_kept_so_that_it_is_reported(tmp_path):
     (tmp_path / "gone.wav").symlink_to("nowhere")
     assert found(tmp_path) == ["gone.wav"]

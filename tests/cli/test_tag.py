@@ -3,7 +3,6 @@ import io
 import json
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -141,13 +140,13 @@ def test_a_killed_run_leaves_no_workers_and_resumes_to_the_same_output(model_pat
     clips = sorted(SAMPLES.glob("*/*.wav"))
     (tmp_path / "in").mkdir()
     for number in range(600):
-        (tmp_path / f"in/{number}.wav").symlink_to(clips[number % len(clips)])
+        shutil.copy(clips[number % len(clips)], tmp_path / f"in/{number}.wav")
     command = ["tag", str(model_path), str(tmp_path / "in"), "--format", "csv"]
     whole, results = run(*command).stdout, tmp_path / "tags.csv"
     with psutil.Popen([*TIMBREL, *command, "-o", results]) as process:
         wait_until(lambda: results.exists() and results.stat().st_size > 1000)
         workers = process.children()
-        process.send_signal(signal.SIGKILL)
+        process.kill()
     assert len(results.read_text()) < len(whole)
     assert workers
     wait_until(lambda: not any(map(is_alive, workers)))

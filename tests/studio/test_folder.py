@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import makes_links
 
 from timbrel.audio.examples import find_examples
 from timbrel.errors import DataError
@@ -60,6 +61,7 @@ def test_training_passes_over_the_trash(tmp_path):
     assert list(folder.labels()) == ["snap"]
 
 
+@makes_links
 def test_a_trash_that_is_a_link_elsewhere_is_not_used(tmp_path):
     folder = filled(tmp_path / "sounds")
     (tmp_path / "elsewhere").mkdir()

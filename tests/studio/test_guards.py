@@ -1,11 +1,12 @@
 """Each guard, tried against a real studio on a scratch folder."""
 
 import asyncio
+import sys
 from urllib.parse import urlencode
 
 import psutil
 import pytest
-from support import SAMPLES
+from support import SAMPLES, makes_links
 
 CLAP = min((SAMPLES / "clap").glob("*.wav"))
 HANDSHAKE = {
@@ -21,6 +22,7 @@ def upload(client, label, name, body=None, **headers):
     return client.send("POST", f"examples?{query}", body or CLAP.read_bytes(), **headers)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="under Wine, psutil finds no sockets")
 def test_it_listens_on_loopback_only(client):
     family = [client.running.process, *client.running.process.children(recursive=True)]
     sockets = [each for process in family for each in process.net_connections("tcp")]
@@ -106,6 +108,7 @@ def test_no_address_leads_to_another_file(client, path):
     assert client.send("GET", path).status in (400, 403, 404)
 
 
+@makes_links
 def test_a_link_does_not_lead_out_of_the_folder(client, tmp_path):
     (outside := tmp_path / "private.wav").write_bytes(CLAP.read_bytes()[:-2] + b"xy")
     (client.folder / "linked").symlink_to(tmp_path)

@@ -1,5 +1,6 @@
 """A studio's life without a browser: the same results as the commands, and a clean end."""
 
+import os
 import shutil
 
 import psutil
@@ -38,7 +39,9 @@ def test_training_tagging_and_coming_back(kit, connect, tmp_path):
             for name in models:
                 arguments = (tmp_path / f"{name}.timbrel", PERFORMANCE.name, "--format", table)
                 printed = run("tag", *arguments, "--events", cwd=PERFORMANCE.parent).stdout
-                expected = printed.replace(f"{PERFORMANCE.parent.resolve()}/", "").splitlines()
+                expected = printed.replace(
+                    f"{PERFORMANCE.parent.resolve()}{os.sep}", ""
+                ).splitlines()
                 exported = client.send("GET", f"recording/export/{table}").body
                 assert exported.decode("utf-8-sig").splitlines() == expected
         family = running.process.children(recursive=True)

@@ -60,7 +60,11 @@ class Folder:
         return label
 
     def rename_label(self, label: str, name: str) -> None:
-        self.existing(label).rename(self.root / (name := self._unused(name, apart_from=label)))
+        place, name = self.existing(label), self._unused(name, apart_from=label)
+        if name.casefold() == label.casefold():
+            # Some disks that ignore case take this for no change at all.
+            place = place.rename(next(p for p in numbered(place) if not os.path.lexists(p)))
+        place.rename(self.root / name)
         self.renamed[label] = name
         self.renamed.pop(name, None)
 
