@@ -44,7 +44,8 @@ def test_training_tagging_and_coming_back(kit, connect, tmp_path):
                 ).splitlines()
                 exported = client.send("GET", f"recording/export/{table}").body
                 assert exported.decode("utf-8-sig").splitlines() == expected
-        family = running.process.children(recursive=True)
+        # Wine starts its desktop as a child too.
+        family = [p for p in running.process.children(recursive=True) if p.name() != "explorer.exe"]
     _, left = psutil.wait_procs(family, timeout=10)
     assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
 
