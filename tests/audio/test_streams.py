@@ -109,6 +109,7 @@ def test_the_home_recipe_outlives_its_camera(
     server.process.send_signal(signal.SIGSTOP)
     eventually(lambda: state() == ["offline", "OFF"])
     server.process.kill()
+    server.process.wait()  # Until then its port is taken.
     camera(alarm)
     eventually(lambda: state() == ["online", "ON"], 60)
     listen.stop()
