@@ -7,6 +7,8 @@ import psutil
 import soundfile
 from support import ROOT, SAMPLES, run
 
+import timbrel
+
 PERFORMANCE = ROOT / "src" / "timbrel" / "demo" / "performance.flac"
 
 
@@ -32,7 +34,10 @@ def test_training_tagging_and_coming_back(kit, connect, tmp_path):
         assert client.wait_for("stale") is False
 
         run("train", folder, "-o", tmp_path / "command.timbrel", check=True)
+        client.wait_for("by_strictness", lambda tried: len(tried) == 3)
         (tmp_path / "page.timbrel").write_bytes(client.send("GET", "model").body)
+        summaries = [timbrel.load(tmp_path / f"{n}.timbrel").summary for n in ("command", "page")]
+        assert summaries[0] == summaries[1] and summaries[0].live_accuracy > 0.5
         client.send("POST", f"recording?name={PERFORMANCE.name}", PERFORMANCE.read_bytes())
         assert client.wait_for("tagging", lambda tagging: "sounds" in tagging)["sounds"]
         for table, models in {"csv": ["command", "page"], "raven": ["page"]}.items():
@@ -53,6 +58,7 @@ def test_training_tagging_and_coming_back(kit, connect, tmp_path):
         assert again.address.split("/")[3] != running.address.split("/")[3]
         client = connect(again, folder)
         assert client.wait_for("model")["held_out"] == report["held_out"]
+        assert client.wait_for("by_strictness")["0.5"]["found"] == summaries[0].found
         assert client.wait_for("stale") is False
         client.post("examples/move", ids=[client.examples("kick")[0]["id"]], label="clap")
         assert client.wait_for("stale") is True

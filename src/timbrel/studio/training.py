@@ -17,9 +17,11 @@ import numpy as np
 import timbrel
 from timbrel.audio.examples import Example
 from timbrel.audio.files import write_new_wav
+from timbrel.dsp.threads import one_thread
 from timbrel.errors import DataError, ModelError, TimbrelError, TimbrelWarning
 from timbrel.events import BACKGROUND
 from timbrel.model.model import Model
+from timbrel.model.summary import Summary
 from timbrel.storage import write_atomically
 from timbrel.studio.advice import advise
 from timbrel.studio.folder import Folder
@@ -27,14 +29,16 @@ from timbrel.studio.hub import Hub
 from timbrel.studio.library import Library
 from timbrel.studio.shapes import three_axes
 from timbrel.studio.worker import BACKGROUND_NICENESS, Link, Worker
+from timbrel.training.train import fit
 from timbrel.training.trials import Trials
-from timbrel.training.workers import Memory
+from timbrel.training.workers import Memory, Workers
 
 MODEL_FILE = ".studio/model.timbrel"
 RECORD_FILE = ".studio/trained-on.json"
-OTHER_STRICTNESSES = (0.3, 0.7)
+USUAL_STRICTNESS, OTHER_STRICTNESSES = 0.5, (0.3, 0.7)
 # In the training process: what the last training measured, so that the next is quick.
 _MEASURED: Memory = {}
+_TRIALS: list[Trials] = []
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,8 @@ class Record:
     """(sound, label, the label that cross-validation gave)"""
     options: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    by_strictness: dict[str, dict[str, dict[str, float | None]]] = field(default_factory=dict)
-    """The figures of the summary, at other strictnesses."""
+    by_strictness: dict[str, Summary] = field(default_factory=dict)
+    """With the live figures at each strictness that has been tried."""
 
 
 def warm_up(link: Link, options: dict[str, Any]) -> None:
@@ -73,30 +77,38 @@ def train(
     def progress(stage: str, done: int, total: int) -> None:
         link.progress({"stage": stage, "done": done, "total": total})
 
-    model = timbrel.train(list(sounds), progress=progress, memory=_MEASURED, **options)
+    _TRIALS.clear()
+    with one_thread():
+        model, trials = fit(list(sounds), Workers(progress, _MEASURED), **options)
+    _TRIALS.append(trials)
     record = Record(
         [(sound, example.label) for example, sound in sounds.items()],
         [(sounds[example], example.label, heard) for example, heard in model.held_out],
         options,
     )
     try:
-        folder.inside(folder.root / MODEL_FILE).parent.mkdir(exist_ok=True)
-        model.save(folder.root / MODEL_FILE)
-        _keep(folder, record)
+        _keep(folder, model, record)
     except (TimbrelError, OSError) as error:
         message = f"The model could not be kept in the folder, so download it. {error}"
         warnings.warn(message, TimbrelWarning, stacklevel=1)
     return model, record
 
 
-def at_strictness(link: Link, strictness: float) -> dict[str, dict]:
-    """For the model that this process has just trained."""
-    if Trials.__name__ not in _MEASURED:
-        raise DataError("The trials are gone.")
-    return _MEASURED[Trials.__name__].figures(strictness)
+def try_out(link: Link, summary: Summary, strictness: float) -> Summary:
+    """For the model that this process has just trained. Any note stops it."""
+
+    def check() -> None:
+        if link.notes() or not _TRIALS:
+            raise DataError("The trials were given up.")
+
+    check()
+    with one_thread():
+        return _TRIALS[0].report(summary, strictness, check)
 
 
-def _keep(folder: Folder, record: Record) -> None:
+def _keep(folder: Folder, model: Model, record: Record) -> None:
+    folder.inside(folder.root / MODEL_FILE).parent.mkdir(exist_ok=True)
+    model.save(folder.root / MODEL_FILE)
     write_atomically(folder.inside(folder.root / RECORD_FILE), msgspec.json.encode(record))
 
 
@@ -121,6 +133,7 @@ class Trainer:
         self._record = Record([], [])
         self._failed_on: object = None
         self._training: asyncio.Task[None] | None = None
+        self._trying: asyncio.Task[None] | None = None
         library.watchers.append(self._check_age)
 
     async def open(self) -> None:
@@ -140,6 +153,7 @@ class Trainer:
 
     def start(self) -> None:
         if self._training is None or self._training.done():
+            self.worker.tell("Trials of the last model can stop.")
             self._training = self._hub.start(self._train())
 
     def stop(self) -> None:
@@ -159,40 +173,41 @@ class Trainer:
         try:
             self._hub.publish("training", {"stage": "Getting ready"})
             await self._library.refresh()
+            if self._trying:
+                await asyncio.wait([self._trying])
             if self._library.problem:
                 raise DataError(self._library.problem)
             sounds = {clip.example: clip.sound for clip in self._library.clips.values()}
             folder = self._library.folder
             model, record = await self.worker.run(hear, train, folder, sounds, self._options)
             self._adopt(model, replace(record, notes=notes))
-            self._hub.start(self._try_strictnesses(model))
+            self._trying = self._hub.start(self._try(model))
         except (TimbrelError, OSError) as error:
             outcome, self._failed_on = {"error": self._library.shorten(str(error))}, self._state()
         finally:
             self._hub.publish("training", outcome)
 
-    async def _try_strictnesses(self, model: Model) -> None:
-        """Afterwards and one at a time, so that neither this model nor the next waits for them."""
+    async def _try(self, model: Model) -> None:
+        """Afterwards, so that neither this model nor the next waits for its live figures."""
+        record = self._record
         with suppress(TimbrelError, OSError):
-            for strictness in OTHER_STRICTNESSES:
+            for strictness in (USUAL_STRICTNESS, *OTHER_STRICTNESSES):
                 if self._training and not self._training.done():
                     return
-                figures = await self.worker.run(None, at_strictness, strictness)
-                if model is not self.model:
-                    return
-                self._record.by_strictness[str(strictness)] = figures
-                self._show_expectations()
-            _keep(self._library.folder, self._record)
-
-    def _show_expectations(self) -> None:
-        summary = self.trained_model().summary
-        usual = {"found": summary.found, "false_per_hour": summary.false_per_hour}
-        self._hub.publish("by_strictness", self._record.by_strictness | {"0.5": usual})
+                summary = await self.worker.run(None, try_out, model.summary, strictness)
+                if strictness == USUAL_STRICTNESS:
+                    self.model = model = replace(model, summary=summary)
+                record.by_strictness[str(strictness)] = summary
+                self._hub.publish("by_strictness", msgspec.to_builtins(record.by_strictness))
+                with suppress(TimbrelError, OSError):  # Training has already said so.
+                    await asyncio.to_thread(_keep, self._library.folder, model, record)
 
     def _adopt(self, model: Model, record: Record) -> None:
         self.model, self.model_id, self._record = model, secrets.token_hex(6), record
         summary, labels = model.summary, list(model.labels)
-        self._show_expectations()
+        if summary.delay_ms:
+            record.by_strictness[str(USUAL_STRICTNESS)] = summary
+        self._hub.publish("by_strictness", msgspec.to_builtins(record.by_strictness))
         self._hub.publish(
             "model",
             {
@@ -200,8 +215,6 @@ class Trainer:
                 "labels": labels,
                 "left_out": sorted({label for _, label in record.examples} - {*labels, BACKGROUND}),
                 "accuracy": summary.accuracy,
-                "live_accuracy": summary.live_accuracy,
-                "delay_ms": summary.delay_ms,
                 "confusion": summary.confusion,
                 "centroids": list(zip(labels, map(three_axes, model.centroids), strict=True)),
                 "held_out": record.held_out,

@@ -23,7 +23,7 @@ from timbrel.features.pieces import first_piece
 from timbrel.features.recipe import Recipe
 from timbrel.storage import write_atomically
 from timbrel.training.fitting import cluster
-from timbrel.training.workers import Workers
+from timbrel.training.workers import Workers, threads
 
 PACKAGE = Path(__file__).parent.parent
 FOLDER = PACKAGE / "background"
@@ -76,7 +76,8 @@ def candidates(
         )
         jobs = [(number, rate, recipe, own) for number, own in enumerate(by_minute) if own]
         heard = workers.map_once("Measuring the background, once", _observe, jobs)
-        packed = workers.map_threads(lambda w: _packed(w, heard[: MINUTES[w.sort]]), missing)
+        with threads() as pool:
+            packed = pool.map(lambda w: _packed(w, heard[: MINUTES[w.sort]]), missing)
         for window, arrays in zip(missing, packed, strict=True):
             stored[window] = _keep(arrays, recipe, rate, window)
     return {window: _unpacked(arrays) for window, arrays in stored.items()}

@@ -1,12 +1,9 @@
-"""From measured clips to a detector, and to what it does with the sounds that it has not heard."""
+"""From measured clips to a detector, and to its trials on sounds that it has not heard."""
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from itertools import cycle
-from operator import call
 from statistics import mean, median
-from typing import Any
 
 import numpy as np
 
@@ -19,16 +16,16 @@ from timbrel.detection.sets import KIT_SHARE, WATCHING, SetScorer
 from timbrel.evaluation.folds import deal_recordings
 from timbrel.events import BACKGROUND
 from timbrel.features.recipe import Recipe
-from timbrel.model.summary import Summary
 from timbrel.training import background
+from timbrel.training.characters import Characters
 from timbrel.training.dataset import Clip, evenly
 from timbrel.training.excerpts import Source, choose_sources, choose_tails
-from timbrel.training.mixtures import overlay, perform
+from timbrel.training.mixtures import Mixed, overlay, perform
 from timbrel.training.set_fitting import fit_sets
 from timbrel.training.simulation import IGNORED, OTHER, OWN, Setup, Stream, observe, simulate
 from timbrel.training.trials import Trials
 from timbrel.training.window_fitting import FOLDS, FittedWindow, Rows, fit_window
-from timbrel.training.workers import Workers
+from timbrel.training.workers import Workers, threads
 
 # Streams are simulated at this rate at most, and the detector hears what such audio holds.
 HIGHEST_RATE, HIGHEST_HZ = 32_000, 15_200.0
@@ -49,21 +46,20 @@ MOST_BACKGROUND_PIECES = 60
 
 def fit_detector(
     clips: list[Clip],
-    summary: Summary,
+    characters: Characters,
     top_hz: float,
     rate: int,
     classifier: ClassifierName,
     workers: Workers,
     seed: int,
-) -> tuple[Detector, Summary]:
-    """Also gives `summary` with the detector's figures in it."""
+) -> tuple[Detector, Trials]:
     rate, recipe = min(rate, HIGHEST_RATE), Recipe.named("full", min(top_hz, HIGHEST_HZ))
     by_label = defaultdict(list)
     for clip in clips:
         by_label[clip.example.label].append(clip)
-    labels, profiles, sources = list(summary.kinds), [], []
-    for label, kind in summary.kinds.items():
-        profiles.append(_profile(by_label[label], summary, label))
+    labels, profiles, sources = list(characters.kinds), [], []
+    for label, kind in characters.kinds.items():
+        profiles.append(_profile(by_label[label], characters, label))
         sources += choose_sources(by_label[label], labels, kind, sustained=profiles[-1].sustained)
     profiles = _sharing_windows(profiles)
     lengths_ms = sorted({profile.window_ms for profile in profiles})
@@ -92,10 +88,22 @@ def fit_detector(
         rows = _rows(window, sources, folds, streams, ignored)
         return fit_window(window, rows, shipped[window], len(profiles), classifier)
 
-    # What takes longest is begun first.
-    tasks = [partial(_fit_sets, sources, streams, summary, profiles, setup, classifier)]
-    sets, *fitted = workers.map_threads(call, tasks + [partial(fit, w) for w in windows[::-1]])
-    fitted.reverse()
+    def fit_set(window: Window, own: Mixed) -> SetScorer | None:
+        others = _unstruck(window, own, sources, streams, struck)
+        return fit_sets(window, own, others, marked, classifier)
+
+    kinds = list(characters.kinds.values())
+    struck = {
+        s.code for s in sources if kinds[s.code] == "hit" or (s.together and s.excerpt.marked)
+    }
+    marked = {frozenset((source.code, *source.together)) for source in sources}
+    with threads() as pool:
+        # What takes longest is begun first.
+        mixing = pool.submit(_mixtures, sources, struck, profiles, setup)
+        fitting = pool.map(fit, windows[::-1])
+        mixed = mixing.result()
+        sets = tuple(filter(None, pool.map(fit_set, mixed, mixed.values())))
+        fitted = list(fitting)[::-1]
     whole = list(zip(sources, folds, streams, strict=False))
     profiles = [_measured(profile, code, whole) for code, profile in enumerate(profiles)]
     # Giving way at onsets would hand a lone label every knock, and undo the user's `_background`.
@@ -106,48 +114,35 @@ def fit_detector(
         replace(_assembled(fitted, fold, recipe, profiles, lenient=lenient), sets=sets, kit=kit)
         for fold in (None, *range(FOLDS))
     )
-    held_out = Trials(labels, trials, whole, shipped, unproven)
-    workers.keep(Trials.__name__, held_out)
-    figures: dict[str, Any] = held_out.figures()
-    scored = [share for share in figures["found"].values() if share is not None]
-    return final, replace(summary, live_accuracy=mean(scored) if scored else None, **figures)
+    return final, Trials(labels, trials, whole, shipped, unproven)
 
 
-def _fit_sets(
-    sources: list[Source],
-    streams: list[Stream],
-    summary: Summary,
-    profiles: list[Profile],
-    setup: Setup,
-    classifier: ClassifierName,
-) -> tuple[SetScorer, ...]:
-    kinds = list(summary.kinds.values())
-    struck = {
-        s.code for s in sources if kinds[s.code] == "hit" or (s.together and s.excerpt.marked)
-    }
+def _mixtures(
+    sources: list[Source], struck: set[int], profiles: list[Profile], setup: Setup
+) -> dict[Window, Mixed]:
     hits = tuple(source for source in sources if source.code in struck)
-    mixed = perform(hits, len(kinds), setup) if hits else {}
+    mixed = perform(hits, len(profiles), setup) if hits else {}
     lasting = tuple(s for s in sources if profiles[s.code].lasting and profiles[s.code].sustained)
     if len({source.code for source in lasting}) > 1:
-        mixed[setup.windows[-1]] = overlay(lasting, len(kinds), setup.windows[-1], setup)
-    marked = {frozenset((source.code, *source.together)) for source in sources}
-
-    def others(window: Window) -> np.ndarray:
-        """The room and the tails in the examples' own streams, and the labels that are no hits."""
-        alike, parts = Window("onset", window.length_ms), [mixed[window].points[:0]]
-        for source, stream in zip(cycle(sources), streams):
-            if found := stream.observations.candidates.get(alike):
-                # A roll's window hears only what follows a stroke, and the performance has that.
-                unstruck = (stream.roles[alike] == OTHER) & (window.sort != "roll")
-                parts.append(found.points[unstruck | (source.code not in struck)])
-        return np.concatenate(parts)
-
-    fitted = (fit_sets(w, own, others(w), marked, classifier) for w, own in mixed.items())
-    return tuple(filter(None, fitted))
+        mixed[setup.windows[-1]] = overlay(lasting, len(profiles), setup.windows[-1], setup)
+    return mixed
 
 
-def _profile(clips: list[Clip], summary: Summary, label: str) -> Profile:
-    seconds, kind = summary.seconds[label], summary.kinds[label]
+def _unstruck(
+    window: Window, mixed: Mixed, sources: list[Source], streams: list[Stream], struck: set[int]
+) -> np.ndarray:
+    """The room and the tails in the examples' own streams, and the labels that are no hits."""
+    alike, parts = Window("onset", window.length_ms), [mixed.points[:0]]
+    for source, stream in zip(cycle(sources), streams):
+        if found := stream.observations.candidates.get(alike):
+            # A roll's window hears only what follows a stroke, and the performance has that.
+            unstruck = (stream.roles[alike] == OTHER) & (window.sort != "roll")
+            parts.append(found.points[unstruck | (source.code not in struck)])
+    return np.concatenate(parts)
+
+
+def _profile(clips: list[Clip], characters: Characters, label: str) -> Profile:
+    seconds, kind = characters.seconds[label], characters.kinds[label]
     fitting = [ms for ms in SLIDING_MS if ms >= HELD_SHARE * 1000 * seconds]
     pause_ms = 1000 * median(piece.pause_seconds for clip in clips for piece in clip.pieces)
     return Profile(
@@ -156,7 +151,7 @@ def _profile(clips: list[Clip], summary: Summary, label: str) -> Profile:
         pause_ms=float(round(min(pause_ms, LONGEST_PAUSE_MS))) if kind != "hit" else 0.0,
         sustained=kind != "hit" and seconds > SUSTAINED_SECONDS,
         window_ms=min(fitting, default=SLIDING_MS[-1]),
-        level_db=summary.level_db[label],
+        level_db=characters.level_db[label],
         examples=1,
     )
 

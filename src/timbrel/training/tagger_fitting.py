@@ -1,9 +1,8 @@
 """Models of whole sounds, fitted to measured clips and cross-validated on them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 from functools import cache
-from statistics import median, median_low
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -20,9 +19,10 @@ from timbrel.evaluation.folds import FOLDS, deal_recordings
 from timbrel.events import BACKGROUND
 from timbrel.features.recipe import Recipe
 from timbrel.model.model import Model
-from timbrel.model.summary import Kind, Summary
+from timbrel.model.summary import Summary
 from timbrel.model.tagger import Tagger
-from timbrel.training.dataset import Clip, Piece
+from timbrel.training.characters import characters_of
+from timbrel.training.dataset import Clip
 from timbrel.training.fitting import Fitter, LabelledPoints, Plan, cluster, thinned
 
 PLAN = Plan(shrinkage=(0.15, 0.65), most_points=6000, leeway=3)
@@ -116,7 +116,7 @@ class TaggerFitter:
             confusion[self.codes[number], code] += 1
         accuracy = float(np.trace(confusion) / confusion.sum()) if scored else None
         clips = dict(Counter(clip.example.label for clip in self.clips))
-        summary = Summary(clips, *self._characters(), accuracy, confusion.tolist(), compared)
+        summary = Summary(clips, *characters_of(self.clips), accuracy, confusion.tolist(), compared)
         held_out = [(self.clips[n].example, self.labels[code]) for n, code in answers.items()]
         tagger = Tagger(scorer, calibration, *self._against_background)
         return Model(self.labels, self.recipe, tagger, None, summary, held_out)
@@ -213,20 +213,3 @@ class TaggerFitter:
     def _right(self, classifier: str) -> np.ndarray:
         answers = self._fit(classifier).answers
         return np.array([self.codes[number] == code for number, code in answers.items()])
-
-    def _characters(self) -> tuple[dict[str, Kind], dict[str, float], dict[str, float]]:
-        """Each label's commonest kind, and its typical length and level."""
-        pieces: dict[str, list[Piece]] = defaultdict(list)
-        for clip in self.clips:
-            pieces[clip.example.label] += clip.pieces
-        kinds, seconds, levels = {}, {}, {}
-        for label in self.labels:
-            votes = Counter(piece.kind for piece in pieces[label])
-            kinds[label] = max(
-                cast(list[Kind], ["hit", "lasting", "bounded"]), key=votes.__getitem__
-            )
-            seconds[label] = float(
-                median_low(p.seconds for p in pieces[label] if p.kind == kinds[label])
-            )
-            levels[label] = round(median(piece.level_db for piece in pieces[label]), 1)
-        return kinds, seconds, levels

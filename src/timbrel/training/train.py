@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from timbrel.audio.examples import Example
 from timbrel.audio.files import AudioFile
+from timbrel.classifiers.scorer import ClassifierName
 from timbrel.dsp.bands import TOP_HZ
 from timbrel.dsp.threads import one_thread
 from timbrel.errors import AudioError, DataError, TimbrelWarning
@@ -18,11 +19,13 @@ from timbrel.features.recipe import Recipe
 from timbrel.model.measuring import Audio
 from timbrel.model.model import Model
 from timbrel.training import background
+from timbrel.training.characters import characters_of
 from timbrel.training.dataset import Clip, measure_clip
 from timbrel.training.detector_fitting import fit_detector
 from timbrel.training.given import examples_in
 from timbrel.training.tagger_fitting import TaggerFitter
-from timbrel.training.workers import Memory, Progress, Workers
+from timbrel.training.trials import Trials
+from timbrel.training.workers import Memory, Progress, Workers, threads
 
 CLASSIFIERS = ("auto", "centroid", "kdtree", "linear")
 # Augmented copies in all, shared among the clips: small sets need more of each.
@@ -54,20 +57,33 @@ def train(
     same dict as `memory` each time, and examples that have not changed are not measured again.
     Another `seed` simulates other streams for the detector to learn from.
     """
-    workers = Workers(progress, memory)
     with examples_in(examples, rate, channel) as found, one_thread():
-        recipe, rate = _recipe(found, features, [classifier])
-        copies = _copies(len(found))
-        clips = _usable(_measure(found, recipe, copies, workers))
-        everyday = background.whole_sounds(recipe, workers)
-        workers.progress("Fitting", 0, 1)
-        model = TaggerFitter(_apart(clips), recipe, copies, everyday).model(classifier)
-        # Live, a tree costs several times as much, and has not been found to hear better.
-        live = "centroid" if classifier == "auto" else model.classifier
-        detector, summary = fit_detector(
-            clips, model.summary, recipe.top_hz, rate, live, workers, seed
+        model, trials = fit(found, Workers(progress, memory), features, classifier, seed)
+        return replace(model, summary=trials.report(model.summary))
+
+
+def fit(
+    examples: Sequence[Example],
+    workers: Workers,
+    features: str = "full",
+    classifier: str = "auto",
+    seed: int = 0,
+) -> tuple[Model, Trials]:
+    """A model that is ready for use, and the trials that will give its summary the live figures."""
+    recipe, rate = _recipe(examples, features, [classifier])
+    copies = _copies(len(examples))
+    clips = _usable(_measure(examples, recipe, copies, workers))
+    everyday, apart = background.whole_sounds(recipe, workers), _apart(clips)
+    # Live, a tree costs several times as much, and has not been found to hear better.
+    live = cast(ClassifierName, "centroid" if classifier == "auto" else classifier)
+    with threads() as pool:
+        tagger = pool.submit(
+            lambda: TaggerFitter(apart, recipe, copies, everyday).model(classifier)
         )
-    return replace(model, detector=detector, summary=summary)
+        detector, trials = fit_detector(
+            clips, characters_of(apart), recipe.top_hz, rate, live, workers, seed
+        )
+    return replace(tagger.result(), detector=detector), trials
 
 
 def train_many(

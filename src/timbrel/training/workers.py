@@ -76,10 +76,6 @@ class Workers:
         self._earlier = self._memory.copy()
         self._memory.clear()
 
-    def keep(self, name: str, value: object) -> None:
-        """Leaves something in `memory` for its owner."""
-        self._memory[name] = value
-
     def map[Outcome](
         self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]
     ) -> list[Outcome]:
@@ -108,8 +104,7 @@ class Workers:
             self.progress(stage, len(done), len(jobs))
         return done
 
-    @staticmethod
-    def map_threads[Outcome](work: Callable[[Any], Outcome], items: Sequence[Any]) -> list[Outcome]:
-        """For work on large arrays, which NumPy does outside Python's lock."""
-        with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
-            return list(pool.map(work, items))
+
+def threads() -> ThreadPoolExecutor:
+    """For work on large arrays, which NumPy does outside Python's lock."""
+    return ThreadPoolExecutor(min(usable_cores(), MOST_THREADS))

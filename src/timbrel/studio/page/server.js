@@ -8,6 +8,7 @@ export const state = {
   connected: null,
   library: null,
   model: null,
+  by_strictness: {},
   training: {},
   microphone: { mode: "off" },
   devices: [],

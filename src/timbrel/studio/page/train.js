@@ -52,7 +52,9 @@ const figure = (title, value, note) =>
     make("span", { class: "muted" }, title), make("b", {}, value),
     make("span", { class: "muted hint" }, note));
 
-function figures({ labels, accuracy, live_accuracy, delay_ms, held_out }) {
+function figures({ labels, accuracy, held_out }, usual) {
+  const { live_accuracy = null, delay_ms = {} } = usual ?? {};
+  const lacking = usual ? "Too few examples to tell" : "Not measured yet";
   const delays = Object.values(delay_ms).filter((ms) => ms !== null);
   const ends = new Set([Math.min(...delays), Math.max(...delays)].map((ms) => duration(ms / 1000)));
   const untested = labels.length > 1 ? "Too few examples to test" : "Needs two labels";
@@ -63,9 +65,9 @@ function figures({ labels, accuracy, live_accuracy, delay_ms, held_out }) {
     delays.length
       ? figure("Expected delay", [...ends].join("–").replace(/( m?s)(–.*\1)$/, "$2"),
         "From a sound’s start to its label")
-      : figure("Expected delay", "–", "Too few examples to tell"),
+      : figure("Expected delay", "–", lacking),
     live_accuracy === null
-      ? figure("Found live", "–", "Not measured for this model")
+      ? figure("Found live", "–", lacking)
       : figure("Found live", percent(live_accuracy), "In simulated rooms, over other sounds"));
 }
 
@@ -92,10 +94,11 @@ function renderReport() {
   document.body.classList.toggle("has-model", Boolean(model));
   if (state.tab !== "train" || !state.library) return;
   if (!model) return fill(byId("report"), !state.training.stage && invitation());
+  const usual = state.by_strictness["0.5"];
   fill(byId("report"),
     state.stale && make("p", { class: "callout" },
       "The examples or the options have changed since this model was trained. Retrain it."),
-    figures(model),
+    figures(model, usual),
     make("ul", { class: "notes" }, noteItems(model.notes)),
     make("div", { class: "card" },
       make("div", { class: "card-head" },
@@ -105,7 +108,7 @@ function renderReport() {
       make("ul", { class: "advice" },
         noteItems(model.advice.length ? model.advice : ["Nothing needs fixing. Try it live."])),
       roomOffer()),
-    expectationsCard({ ...model, by_strictness: state.by_strictness }),
+    expectationsCard({ ...model, delay_ms: usual?.delay_ms ?? {}, by_strictness: state.by_strictness }),
     model.accuracy !== null && confusionCard(model));
 }
 
