@@ -54,9 +54,12 @@ def fit_inverse_temperature(
     squared: np.ndarray, right: np.ndarray, weights: np.ndarray, doubt: float
 ) -> float:
     """The one that best predicts `right`, a mask over classes. Targets stop `doubt` short of 1."""
-    logs, losses = np.log1p(squared), []
+    # With a row for each class, the sums run along memory.
+    logs, right, losses = np.log1p(squared.T, order="C"), right.T.copy(), []
+    logs -= logs.min(axis=0)
     for inverse_temperature in INVERSE_TEMPERATURES:
-        chance = (softmax(-inverse_temperature * logs) * right).sum(axis=1).clip(1e-9, 1 - 1e-9)
+        odds = np.exp(-inverse_temperature * logs)
+        chance = ((odds * right).sum(axis=0) / odds.sum(axis=0)).clip(1e-9, 1 - 1e-9)
         losses.append(-weights @ ((1 - doubt) * np.log(chance) + doubt * np.log1p(-chance)))
     return float(INVERSE_TEMPERATURES[np.argmin(losses)])
 

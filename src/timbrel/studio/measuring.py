@@ -73,6 +73,9 @@ class Measurer:
             model = self._trainer.model
             if pending := self._pending("measured"):
                 await self._work("measured", pending, None)
+            elif model and self._trainer.is_busy:
+                # Training needs the cores, and would outdate these places.
+                await asyncio.sleep(BATCH_S)
             elif model and (pending := self._pending("placed")):
                 await self._work("placed", pending, model)
             else:

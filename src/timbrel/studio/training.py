@@ -151,8 +151,12 @@ class Trainer:
             raise DataError("Train a model first.")
         return self.model
 
+    @property
+    def is_busy(self) -> bool:
+        return self._training is not None and not self._training.done()
+
     def start(self) -> None:
-        if self._training is None or self._training.done():
+        if not self.is_busy:
             self.worker.tell("Trials of the last model can stop.")
             self._training = self._hub.start(self._train())
 
@@ -192,7 +196,7 @@ class Trainer:
         record = self._record
         with suppress(TimbrelError, OSError):
             for strictness in (USUAL_STRICTNESS, *OTHER_STRICTNESSES):
-                if self._training and not self._training.done():
+                if self.is_busy:
                     return
                 summary = await self.worker.run(None, try_out, model.summary, strictness)
                 if strictness == USUAL_STRICTNESS:
@@ -235,7 +239,7 @@ class Trainer:
         now, record = self._state(), self._record
         if self._failed_on not in (None, now):
             self._failed_on = None
-            if self._training is None or self._training.done():
+            if not self.is_busy:
                 self._hub.publish("training", {})
         is_current = now == (Counter(record.examples), None) and record.options == self._options
         self._hub.publish("stale", self.model is not None and not is_current)

@@ -65,7 +65,8 @@ def fit_detector(
     lengths_ms = sorted({profile.window_ms for profile in profiles})
     windows = (*ONSET_WINDOWS, *(Window("sliding", ms, with_patch=True) for ms in lengths_ms))
 
-    shipped = background.candidates(recipe, rate, windows, workers)
+    heard_as = recipe, rate, windows
+    shipped = workers.remembered(heard_as, lambda: background.candidates(*heard_as, workers))
     setup = Setup(recipe, rate, windows, choose_tails(sources), seed)
     jobs: list[tuple] = [
         (

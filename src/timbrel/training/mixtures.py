@@ -1,6 +1,7 @@
 """Examples played together and in quick succession, to learn what each set of labels is like."""
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,7 +18,14 @@ from timbrel.detection.candidates import (
 )
 from timbrel.training.augmentation import CLOSE_UP, in_rooms, log_uniform, noise
 from timbrel.training.excerpts import Source
-from timbrel.training.simulation import PLAIN_SHARE, Setup, faded, loudest_power, read_excerpt
+from timbrel.training.simulation import (
+    PLAIN_SHARE,
+    Excerpt,
+    Setup,
+    faded,
+    loudest_power,
+    read_excerpt,
+)
 
 # Strokes in a simulated performance: so many for each set of one or two labels, within limits.
 STROKES_A_SET, STROKES = 160, (600, 3000)
@@ -46,12 +54,18 @@ class Mixed(NamedTuple):
     """(points, labels): which labels each one holds."""
 
 
-def _copies(source: Source, count: int, rate: int, rng: Generator) -> list[tuple[np.ndarray, int]]:
-    """A stroke in several rooms, with a power of 1 at its loudest, and where it starts."""
-    samples, start = read_excerpt(source.excerpt, rate)
+@lru_cache(maxsize=256)
+def _stroke(excerpt: Excerpt, rate: int) -> tuple[np.ndarray, int]:
+    """Kept for the next training, which mostly has the same ones."""
+    samples, start = read_excerpt(excerpt, rate)
     first = max(start - rate // 12, 0)
     samples, start = samples[first : start + int(LONGEST_STROKE_SECONDS * rate)], start - first
-    samples = faded(samples, start // 2 * (start > rate // 25), rate // 50)
+    return faded(samples, start // 2 * (start > rate // 25), rate // 50), start
+
+
+def _copies(source: Source, count: int, rate: int, rng: Generator) -> list[tuple[np.ndarray, int]]:
+    """A stroke in several rooms, with a power of 1 at its loudest, and where it starts."""
+    samples, start = _stroke(source.excerpt, rate)
     plain = int(np.ceil(PLAIN_SHARE * count))
     played = [(samples, 1.0)] * plain + in_rooms(samples, rate, count - plain, CLOSE_UP, rng)
     return [(c / np.sqrt(loudest_power(c, rate), dtype="f4"), int(start * k)) for c, k in played]

@@ -76,6 +76,10 @@ class Workers:
         self._earlier = self._memory.copy()
         self._memory.clear()
 
+    def remembered[Outcome](self, key: Hashable, make: Callable[[], Outcome]) -> Outcome:
+        self._memory[key] = self._earlier[key] if key in self._earlier else make()
+        return self._memory[key]
+
     def map[Outcome](
         self, stage: str, work: Callable[..., Outcome], jobs: Sequence[tuple]
     ) -> list[Outcome]:
