@@ -100,7 +100,7 @@ def fit_detector(
     marked = {frozenset((source.code, *source.together)) for source in sources}
     with threads() as pool:
         # What takes longest is begun first.
-        mixing = pool.submit(_mixtures, sources, struck, profiles, setup)
+        mixing = pool.submit(_mixtures, sources, struck, profiles, setup, workers)
         fitting = pool.map(fit, windows[::-1])
         mixed = mixing.result()
         sets = tuple(filter(None, pool.map(fit_set, mixed, mixed.values())))
@@ -119,10 +119,10 @@ def fit_detector(
 
 
 def _mixtures(
-    sources: list[Source], struck: set[int], profiles: list[Profile], setup: Setup
+    sources: list[Source], struck: set[int], profiles: list[Profile], setup: Setup, workers: Workers
 ) -> dict[Window, Mixed]:
     hits = tuple(source for source in sources if source.code in struck)
-    mixed = perform(hits, len(profiles), setup) if hits else {}
+    mixed = perform(hits, len(profiles), setup, workers) if hits else {}
     lasting = tuple(s for s in sources if profiles[s.code].lasting and profiles[s.code].sustained)
     if len({source.code for source in lasting}) > 1:
         mixed[setup.windows[-1]] = overlay(lasting, len(profiles), setup.windows[-1], setup)

@@ -13,7 +13,7 @@ from timbrel.training.simulation import SHORT_LEAD_SECONDS, Excerpt
 MOST_SOUNDS = 40
 # Takes for each label, shared among its sounds: whole ones, up to so many seconds, and short ones.
 WHOLE_TAKES, WHOLE_SECONDS = 70, 120
-SHORT_TAKES = 240
+SHORT_TAKES, TAKES_STEP = 240, 1.3
 # What really came before and after a sound is played with it, up to this long.
 AROUND_SECONDS = 0.3
 # A sound's echo has this long to die away before the next one's lead begins.
@@ -79,7 +79,9 @@ def choose_sources(
     seconds = sum(excerpt.end - excerpt.start + 0.5 for excerpt, _ in found)
     whole = int(np.clip(min(WHOLE_TAKES / len(found), WHOLE_SECONDS / seconds), 1, 24))
     # The opening of a sustained sound mostly has to be told from hits, which needs fewer takes.
-    short = int(np.clip(SHORT_TAKES / (4 if sustained else 1) / len(found), 2, 48))
+    wanted = SHORT_TAKES / (4 if sustained else 1) / len(found)
+    # In steps, so that one more example seldom makes all the others be simulated again.
+    short = int(np.clip(TAKES_STEP ** np.round(np.log(wanted) / np.log(TAKES_STEP)), 2, 48))
     return [
         Source(
             *(excerpt, labels.index(clip.example.label), clip.recording, whole, short),

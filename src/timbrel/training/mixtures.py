@@ -1,7 +1,9 @@
 """Examples played together and in quick succession, to learn what each set of labels is like."""
 
 from collections import defaultdict
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
+from hashlib import blake2b
 from itertools import combinations
 from typing import NamedTuple
 
@@ -26,10 +28,13 @@ from timbrel.training.simulation import (
     loudest_power,
     read_excerpt,
 )
+from timbrel.training.workers import Workers
 
 # Strokes in a simulated performance: so many for each set of one or two labels, within limits.
 STROKES_A_SET, STROKES = 160, (600, 3000)
 COPIES = 160
+# Each part of it plays up to so many sounds of each label.
+PARTS, SOUNDS_A_PART = 6, 7
 GAP_SECONDS = (0.048, 0.3)
 # A share of the strokes come in rolls: runs of one drum, played evenly.
 ROLL_SHARE, ROLL_STROKES, ROLL_SECONDS = 0.25, 5, (0.046, 0.08)
@@ -71,15 +76,39 @@ def _copies(source: Source, count: int, rate: int, rng: Generator) -> list[tuple
     return [(c / np.sqrt(loudest_power(c, rate), dtype="f4"), int(start * k)) for c, k in played]
 
 
-def perform(sources: tuple[Source, ...], labels: int, setup: Setup) -> dict[Window, Mixed]:
-    """A performance of hits: one to three at a stroke, each over the tails of those before."""
-    rate, rng = setup.rate, np.random.default_rng([8, setup.seed])
+def perform(
+    sources: tuple[Source, ...], labels: int, setup: Setup, workers: Workers
+) -> dict[Window, Mixed]:
+    """A performance of hits, in parts. One more example changes few of them."""
+    parts = defaultdict(list)
+    for number in range(PARTS):
+        job = _played_in(number, sources), labels, replace(setup, tails=()), number
+        for window, mixed in workers.remembered(job, partial(_part, *job)).items():
+            parts[window].append(mixed)
+    return {w: Mixed(*map(np.concatenate, zip(*own, strict=True))) for w, own in parts.items()}
+
+
+def _played_in(part: int, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    """Of each label, those that a hash of their audio and of the part puts first."""
+    chosen = []
+    for code in sorted({source.code for source in sources}):
+        own = [s._replace(whole_takes=0, short_takes=0) for s in sources if s.code == code]
+        own.sort(key=lambda source: blake2b(bytes([part]) + source.excerpt.seed).digest())
+        chosen += own[:SOUNDS_A_PART]
+    return tuple(chosen)
+
+
+def _part(
+    sources: tuple[Source, ...], labels: int, setup: Setup, number: int
+) -> dict[Window, Mixed]:
+    """One to three hits at a stroke, each over the tails of those before."""
+    rate, rng = setup.rate, np.random.default_rng([8, setup.seed, number])
     by_code = defaultdict(list)
     for source in sources:
         by_code[source.code].append(
-            (source, _copies(source, COPIES // len(sources) + 2, rate, rng))
+            (source, _copies(source, COPIES // PARTS // len(sources) + 2, rate, rng))
         )
-    strokes = int(np.clip(STROKES_A_SET * len(by_code) * (len(by_code) + 1) / 2, *STROKES))
+    strokes = int(np.clip(STROKES_A_SET * len(by_code) * (len(by_code) + 1) / 2, *STROKES)) // PARTS
     second_share = THIRD_SHARE if any(source.together for source in sources) else SECOND_SHARE
     mean_db = np.mean([source.level_db for source in sources])
 
