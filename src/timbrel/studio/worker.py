@@ -25,8 +25,8 @@ Listener = Callable[[str, Any], None]
 
 # Time for a job to stop its own child processes before it is killed.
 EXIT_GRACE_S = 1.0
-# Work that can wait gives way to the microphone and the page.
-BACKGROUND_NICENESS = 15
+# Work that can wait gives way to the microphone and the page. More starves it on a busy computer.
+BACKGROUND_NICENESS = 5
 PROGRESS_EVERY_S = 0.1
 
 
