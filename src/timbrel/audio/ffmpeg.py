@@ -138,7 +138,7 @@ class FFmpegDecoder:
                 if packet.pts is not None and packet.time_base:
                     end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     self._reached_s = max(self._reached_s, end_s)
-                if packet.stream.index != self._stream.index:
+                if packet.stream is not self._stream:
                     continue
                 try:
                     yield from self._stream.decode(packet)
