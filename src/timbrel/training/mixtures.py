@@ -18,9 +18,10 @@ from timbrel.detection.candidates import (
     Window,
     find_all,
 )
-from timbrel.training.augmentation import CLOSE_UP, in_rooms, log_uniform, noise
+from timbrel.training.augmentation import CLOSE_UP, in_rooms, log_uniform, lossy, noise
 from timbrel.training.excerpts import Source
 from timbrel.training.simulation import (
+    CODED_SHARE,
     PLAIN_SHARE,
     Excerpt,
     Setup,
@@ -73,6 +74,8 @@ def _copies(source: Source, count: int, rate: int, rng: Generator) -> list[tuple
     samples, start = _stroke(source.excerpt, rate)
     plain = int(np.ceil(PLAIN_SHARE * count))
     played = [(samples, 1.0)] * plain + in_rooms(samples, rate, count - plain, CLOSE_UP, rng)
+    # A codec smears one stroke into something like several.
+    played = [(lossy(c, rate, rng) if rng.random() < CODED_SHARE else c, k) for c, k in played]
     return [(c / np.sqrt(loudest_power(c, rate), dtype="f4"), int(start * k)) for c, k in played]
 
 
