@@ -61,3 +61,10 @@ def test_words_in_quiet_and_over_everyday_sound(data, everyday):
 @pytest.mark.parametrize("task", ["body", "words-digits"])
 def test_everyday_sound_is_passed_over(data, everyday, task):
     assert len(heard(trained(data / "streams" / task), everyday, 44_100)) <= 4
+
+
+def test_a_hit_that_is_named_before_its_peak_is_not_taken_for_an_echo(data):
+    clap, rate = read_audio(min((data / "streams/body/train/hand_clap").iterdir()))
+    gated = np.tile(np.pad(clap[: round(0.12 * rate)], (round(0.08 * rate), 0)), 16)
+    events = heard(trained(data / "streams/body"), gated, rate, latency=4)
+    assert [event.label for event in events] == ["hand_clap"] * 16

@@ -125,7 +125,13 @@ class Decider:
             voting = accepted | ((terms.sustained > 0) & (terms.score > policy.holding_score))
         for row in voting.nonzero()[0].tolist():
             outcome = bool(accepted[row]), float(confidence[row]), probabilities[row]
-            yield _vote(window, found, row, int(labels[row]), *outcome)
+            vote = _vote(window, found, row, int(labels[row]), *outcome)
+            yield self._at_its_peak(vote) if last else vote
+
+    def _at_its_peak(self, vote: Vote) -> Vote:
+        """A latency cap can end the looks before the peak, and the hit would seem a mere echo."""
+        scorer = next(each for each in self._detector.scorers if each.window == vote.window)
+        return vote._replace(level_db=vote.level_db + float(scorer.rise_db[vote.label]))
 
     def _set_votes(
         self, evidence: Evidence, allowed: np.ndarray, taught: np.ndarray, needed: float
