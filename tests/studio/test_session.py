@@ -50,7 +50,8 @@ def test_training_tagging_and_coming_back(kit, connect, tmp_path):
                 exported = client.send("GET", f"recording/export/{table}").body
                 assert exported.decode("utf-8-sig").splitlines() == expected
         # Wine starts its desktop as a child too.
-        family = [p for p in running.process.children(recursive=True) if p.name() != "explorer.exe"]
+        children = running.process.children(recursive=True)
+        family = [child for child in children if "/desktop" not in child.cmdline()]
     _, left = psutil.wait_procs(family, timeout=10)
     assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
 

@@ -16,8 +16,9 @@ class ClusterWorkers[Task, Done]:
 
     def __init__(self, work: Callable[[Task], Done], address: str) -> None:
         self._dask = import_extra("distributed", "cluster")
-        # Dask logs a lost connection with tracebacks; here it becomes one error.
-        for name in ("distributed", "distributed.client"):
+        # Dask logs a lost connection with tracebacks, and asyncio each slow attempt that Dask then
+        # repeats. Here a failure becomes one error.
+        for name in ("distributed", "distributed.client", "asyncio"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         # A stretch of audio is more than Dask expects a task to hold.
