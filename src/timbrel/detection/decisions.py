@@ -130,7 +130,7 @@ class Decider:
 
     def _at_its_peak(self, vote: Vote) -> Vote:
         """A latency cap can end the looks before the peak, and the hit would seem a mere echo."""
-        scorer = next(each for each in self._detector.scorers if each.window == vote.window)
+        scorer = self._detector.scorers_by_window[vote.window]
         return vote._replace(level_db=vote.level_db + float(scorer.rise_db[vote.label]))
 
     def _set_votes(
@@ -162,7 +162,7 @@ class Decider:
         clear = found.level_db > np.maximum(found.before_db, found.floor_db) + 2 * AUDIBLE_DB
         if not (found := found[clear & (found.start_ms >= self._deaf_ms)]):
             return
-        scorer = next(each for each in self._detector.scorers if each.window == self._noticing)
+        scorer = self._detector.scorers_by_window[self._noticing]
         probabilities = scorer.scores(scorer.scorer.distances(found.points)).probability
         wait_ms = int(min(self._longest_ms + LOOK_EVERY_MS, self._settings.latency_ms))
         wait_ms -= wait_ms % ONSET_FRAMES.hop_ms

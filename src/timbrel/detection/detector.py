@@ -93,6 +93,10 @@ class Detector:
         return [(STEP_MS + profile.pause_ms) / 1000 for profile in self.profiles]
 
     @cached_property
+    def scorers_by_window(self) -> dict[Window, WindowScorer]:
+        return {each.window: each for each in self.scorers}
+
+    @cached_property
     def sets_by_window(self) -> dict[Window, SetScorer]:
         return {each.window: each for each in self.sets}
 

@@ -11,7 +11,7 @@ from timbrel.search.salience import HOP_S
 from timbrel.search.templates import COARSER, SLACK_FRAMES, Template, coarse, sharpened
 from timbrel.training.dataset import evenly
 
-# A quick pass with a few of the examples proposes candidates, which all of them then judge.
+# A quick pass with a few of the examples proposes candidates, which all of them then score.
 PROPOSERS, CANDIDATES = 8, 3000
 BATCH = 500
 # The likest examples count most in this mean.
